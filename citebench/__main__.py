@@ -1,0 +1,3 @@
+from citebench.cli.main import main
+
+main()

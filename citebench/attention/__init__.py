@@ -1,0 +1,1 @@
+"""Where an open model looks while it cites."""

@@ -1,0 +1,1 @@
+"""What every stage needs. Imports nothing else of ours."""

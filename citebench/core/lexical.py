@@ -1,0 +1,47 @@
+"""Matching texts by their words."""
+
+import re
+from collections.abc import Sequence
+
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+STOP_WORDS = frozenset(
+    """a about after all also am an and any are as at be because been before being both but by can
+    could did do does each for from had has have he her here him his how i if in into is it its
+    may me might more most my of on or other our over s she should so some such t than that the
+    their them then there these they this those through to under up us very was we were what when
+    where which while who whom whose why will with would you your""".split()
+)
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words; each Chinese or Japanese character counts as one."""
+    return _WORD.findall(text.casefold())
+
+
+def content_words(text: str) -> frozenset[str]:
+    """The words that carry meaning, without their commonest endings."""
+    return frozenset(_SUFFIX.sub("", word) for word in words(text) if word not in STOP_WORDS)
+
+
+def contains_words(text: str, phrase: str) -> bool:
+    """Whether `phrase` stands in `text` as whole words, whatever the case and punctuation."""
+    wanted = words(phrase)
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words(text))} "
+
+
+def best_cover(target: str, candidates: Sequence[str], most: int) -> list[int]:
+    """The positions of the few candidates that cover most of the target's content words.
+
+    Best first; of two that add as much, the shorter wins.
+    """
+    missing = set(content_words(target))
+    offered = [content_words(candidate) for candidate in candidates]
+    chosen: list[int] = []
+    while offered and len(chosen) < most:
+        best = max(range(len(offered)), key=lambda i: (len(offered[i] & missing), -len(offered[i])))
+        if not offered[best] & missing:
+            break
+        chosen.append(best)
+        missing -= offered[best]
+    return chosen

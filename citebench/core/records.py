@@ -1,0 +1,245 @@
+"""The records that pass between stages."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+Answer = str | int | float | tuple[str | int | float, ...]
+
+
+class Key(NamedTuple):
+    """Names one request of a run. Ids cannot: they may repeat or be missing."""
+
+    task: str
+    position: int
+    repeat: int
+
+
+class Passage(NamedTuple):
+    text: str
+    #: None for a passage given as a string; empty for an object without a title.
+    title: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sample:
+    """A question over numbered passages. Passage numbers start at 1."""
+
+    task: str
+    #: The position in this task's data, from 0.
+    index: int
+    docs: tuple[Passage, ...]
+    #: Tokens in the passages.
+    length: int
+    #: Shared by one question at several lengths: one cluster, in statistics.
+    group: str
+    id: str | int | None = None
+    question: str | None = None
+    answer: Answer | None = None
+    hardness: str | None = None
+    role: str | None = None
+    gold_passages: tuple[int, ...] = ()
+    #: Whether `length` was estimated from bytes, because the record gave none.
+    length_estimated: bool = False
+    #: The passages that a retriever kept, if one ran. They keep their numbers in the prompt.
+    retrieved: tuple[int, ...] | None = None
+    #: What a probe or a build knows about the sample, such as a needle's depth.
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def shown(self) -> Sequence[int]:
+        """The numbers of the passages that the model sees."""
+        return range(1, len(self.docs) + 1) if self.retrieved is None else self.retrieved
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        if self.answer is None:
+            return ()
+        return tuple(map(str, self.answer if isinstance(self.answer, tuple) else (self.answer,)))
+
+    def to_record(self) -> dict[str, Any]:
+        """The sample as `--data` reads it."""
+        record = {
+            "id": self.id,
+            "task": self.task,
+            "question": self.question,
+            "answer": self.answer,
+            "length": None if self.length_estimated else self.length,
+            "hardness": self.hardness,
+            "role": self.role,
+            "gold_passages": self.gold_passages or None,
+            "group": self.group,
+            "meta": dict(self.meta) or None,
+            "docs": [
+                text if title is None else {"title": title, "text": text}
+                for text, title in self.docs
+            ],
+        }
+        return {name: value for name, value in record.items() if value is not None}
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """The one user message that every provider is sent."""
+
+    text: str
+    sha256: str
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(text, hashlib.sha256(text.encode()).hexdigest())
+
+
+class Status(StrEnum):
+    OK = "ok"
+    CUT_OFF = "cut_off"
+    REFUSED = "refused"
+    OVERFLOW = "overflow"
+    TRUNCATED = "truncated"
+    FAILED = "failed"
+    #: Not asked yet. Appears in counts and scores, never in `responses.jsonl`.
+    PENDING = "pending"
+
+    @property
+    def scored(self) -> bool:
+        """Whether the text is the model's answer to the whole prompt."""
+        return self in (Status.OK, Status.CUT_OFF, Status.REFUSED)
+
+    @property
+    def final(self) -> bool:
+        """Whether asking again could not mend it."""
+        return self not in (Status.FAILED, Status.PENDING)
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens as the server reported them. Input includes cached; output includes reasoning."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Response:
+    """A finished request: one line of `responses.jsonl`."""
+
+    id: str | int | None = None
+    task: str
+    index: int
+    repeat: int = 0
+    status: Status
+    text: str = ""
+    prompt_sha256: str | None = None
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    #: The model that the server says it used.
+    model: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    usage: Usage | None = None
+    #: US dollars that the reply cost when it was made; None where the price is unknown.
+    cost: float | None = None
+    #: Seconds.
+    latency: float | None = None
+    #: Whether it came from the response cache, so that this run paid nothing for it.
+    cached: bool = False
+    error: str | None = None
+    created: str | None = None
+
+    @property
+    def key(self) -> Key:
+        return Key(self.task, self.index, self.repeat)
+
+    def to_record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        values = {f.name: record[f.name] for f in fields(cls) if f.name in record}
+        values["status"] = Status(record["status"])
+        values["usage"] = Usage(**record["usage"]) if record.get("usage") else None
+        return cls(**values)
+
+
+class Verdict(StrEnum):
+    """What became of a statement."""
+
+    SUPPORTED = "supported"
+    UNSUPPORTED = "unsupported"
+    UNCITED = "uncited"
+    NO_SUCH_PASSAGE = "no_such_passage"
+
+
+class CitationVerdict(StrEnum):
+    """What became of one citation. Only `needed` earns credit."""
+
+    NEEDED = "needed"
+    REDUNDANT = "redundant"
+    UNSUPPORTED = "unsupported"
+    NO_SUCH_PASSAGE = "no_such_passage"
+    #: Beyond the cap, or voided by the `paper` protocol.
+    NOT_COUNTED = "not_counted"
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """One claim of a response, without its markers."""
+
+    text: str
+    citations: tuple[int, ...]
+    verdict: Verdict
+    #: One for each of `citations`.
+    citation_verdicts: tuple[CitationVerdict, ...] = ()
+    #: Whether it stands word for word in a passage that it cites.
+    copied: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Score:
+    """A sample's result: one line of `scores.jsonl`, where the metrics stand at the top level."""
+
+    id: str | int | None = None
+    task: str
+    index: int
+    repeat: int = 0
+    status: Status
+    group: str
+    length: int
+    hardness: str | None = None
+    #: How many passages the sample has.
+    passages: int
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    #: From 0 to 100, but for counts. None or absent where there is no value: never read as zero.
+    metrics: Mapping[str, float | None] = field(default_factory=dict)
+    statements: tuple[Statement, ...] = ()
+
+    @property
+    def key(self) -> Key:
+        return Key(self.task, self.index, self.repeat)
+
+    def to_record(self) -> dict[str, Any]:
+        record = asdict(self)
+        metrics, statements = record.pop("metrics"), record.pop("statements")
+        return {**record, **metrics, "statements": statements}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> Self:
+        names = {f.name for f in fields(cls)}
+        values = {name: value for name, value in record.items() if name in names}
+        values["status"] = Status(record["status"])
+        values["metrics"] = {name: value for name, value in record.items() if name not in names}
+        values["statements"] = tuple(
+            Statement(
+                item["text"],
+                tuple(item["citations"]),
+                Verdict(item["verdict"]),
+                tuple(map(CitationVerdict, item["citation_verdicts"])),
+                item["copied"],
+            )
+            for item in record["statements"]
+        )
+        return cls(**values)

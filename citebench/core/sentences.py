@@ -1,0 +1,64 @@
+"""A sentence splitter that needs no download."""
+
+import re
+
+_END = re.compile(
+    r"""(?P<stop>(?<![.!?…])[.!?…]++)["'”’»)\]*_]*+(?=\s)|[。！？]++[”’」』）]*+|\n[ \t\r]*\n"""
+)
+_WORD_BEFORE = re.compile(r"[\w.’']*$")
+_WORD_AFTER = re.compile(r"""\s*+["'“‘«(\[*_]*+(\w*)(\.?)""")
+
+# Never the end of a sentence.
+_TITLES = frozenset(
+    "Mr Mrs Ms Dr Prof Rev Hon Gen Col Capt Cmdr Lt Sgt Maj Adm Sen Rep Gov Pres Messrs Mme Mlle "
+    "Mt Ft Fr vs Vs v e.g i.e E.g I.e cf Cf viz".split()
+)
+# Not the end of a sentence before a number.
+_NUMBERED = frozenset(
+    "no nos fig figs eq vol pp p ch sec art approx ca c est jan feb mar apr jun jul aug sep sept "
+    "oct nov dec al para ref tab op rs".split()
+)
+# The end of a sentence only before a word that usually opens one.
+_ABBREVIATIONS = frozenset(
+    "st jr sr inc ltd co corp bros dept univ ave blvd rd etc al ph.d approx esq".split()
+)
+_OPENERS = frozenset(
+    "A An The It Its He She They We I You His Her Their Our This That These Those There In On At "
+    "As But And However Then After Before When While If For By Both Some Many Most What Who".split()
+)
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends. A blank line ends one; a single newline does not."""
+    spans = []
+    start = 0
+    ends = [match.end() for match in _END.finditer(text) if _ends_sentence(text, match)]
+    for end in [*ends, len(text)]:
+        piece = text[start:end]
+        if stripped := piece.strip():
+            first = end - len(piece.lstrip())
+            spans.append((first, first + len(stripped)))
+        start = end
+    return spans
+
+
+def split_sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def _ends_sentence(text: str, match: re.Match[str]) -> bool:
+    stop = match["stop"]
+    if stop is None:
+        return True
+    after = _WORD_AFTER.match(text, match.end())
+    following = after[1] if after else ""
+    if match[0] != ".":  # a quotation or an ellipsis often runs on
+        return not following[:1].islower()
+    before = _WORD_BEFORE.search(text[max(0, match.start() - 12) : match.start()])
+    word = before[0] if before else ""
+    if word in _TITLES or (word.lower() in _NUMBERED and following[:1].isdigit()):
+        return False
+    if word.lower() in _ABBREVIATIONS or re.fullmatch(r"(?:[^\W\d]\.)*[^\W\d]", word):
+        another_initial = after is not None and len(following) == 1 and after[2] == "."
+        return following in _OPENERS and not another_initial
+    return True

@@ -1,0 +1,1 @@
+"""Getting every request answered once: scheduling, pacing, retries, cache and cost."""

@@ -1,0 +1,103 @@
+"""Where a run's templates come from: ours, the L-CiteEval authors', or the user's folder."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from citebench.core.errors import CitebenchError, brief
+from citebench.core.jsonfiles import read_records
+from citebench.core.paths import bundled, cache_dir, replacing
+from citebench.core.tasks import Protocol, Task, get_task
+from citebench.prompting.templates import Prompter, Template
+
+
+def load_prompter(protocol: Protocol, tasks: Iterable[str], folder: Path | None = None) -> Prompter:
+    wanted = [get_task(name) for name in tasks]
+    if folder is None and protocol == "standard":
+        return Prompter("standard", {t.name: _toml("prompts", f"{t.prompt}.toml") for t in wanted})
+    pinned = _toml("paper-prompts.toml")
+    files = {
+        task.name: _download(task, pinned) if folder is None else _find(task, folder)
+        for task in wanted
+    }
+    published = all(pinned["sha256"].get(file.name) == _sha256(file) for file in files.values())
+    templates = {name: _read(file) for name, file in files.items()}
+    return Prompter("paper" if published else "custom", templates)
+
+
+def _toml(*parts: str) -> dict[str, Any]:
+    return tomllib.loads(bundled("datasets", *parts).read_text(encoding="utf-8"))
+
+
+def _sha256(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _find(task: Task, folder: Path) -> Path:
+    files = {file.name.lower(): file for file in folder.iterdir()} if folder.is_dir() else {}
+    for name in (task.name, task.paper_prompt):
+        if file := files.get(f"{name}_default.json") or files.get(f"{name}.json"):
+            return file
+    raise CitebenchError(
+        f"There is no prompt file for {task.name} in {folder}.",
+        f"Give --prompts a folder that holds {task.name}_default.json.",
+    )
+
+
+def _download(task: Task, pinned: dict[str, Any]) -> Path:
+    wanted = f"{task.paper_prompt or task.name}_default.json"
+    name = next((name for name in pinned["sha256"] if name.lower() == wanted), None)
+    if name is None:
+        raise CitebenchError(
+            f"The L-CiteEval paper has no prompt for {task.name}.", "Use --protocol standard."
+        )
+    file = cache_dir() / "prompts" / name
+    if file.is_file() and _sha256(file) == pinned["sha256"][name]:
+        return file
+
+    import httpx
+
+    url = f"{pinned['url']}/{name}"
+    remedy = "Copy the authors' prompt/ folder to this machine and name it with --prompts."
+    try:
+        content = httpx.get(url, follow_redirects=True, timeout=30).raise_for_status().content
+    except httpx.HTTPError as error:
+        raise CitebenchError(f"Cannot download {url}: {brief(error)}.", remedy) from error
+    if hashlib.sha256(content).hexdigest() != pinned["sha256"][name]:
+        raise CitebenchError(
+            f"{url} is not the file that the paper used: its hash differs.", remedy
+        )
+    with replacing(file) as target:
+        target.write(content)
+    return file
+
+
+def _read(file: Path) -> Template:
+    template = next(read_records(file)).fields
+    problem = _problem(template)
+    if problem:
+        raise CitebenchError(
+            f"{file} is not a prompt file: {problem}.", "See docs/scoring.md for the format."
+        )
+    return template
+
+
+def _problem(template: Template) -> str | None:
+    demos = template.get("demos", [])
+    for name in ("instruction", "demo_prompt", "doc_prompt", *(["demo_sep"] if demos else [])):
+        if not isinstance(template.get(name), str):
+            return f"`{name}` is missing or is not text"
+    if template["demo_prompt"].count("{D}") != 1:
+        return "`demo_prompt` must hold {D} once"
+    if "{ID}" not in template["doc_prompt"] or "{P}" not in template["doc_prompt"]:
+        return "`doc_prompt` must hold {ID} and {P}"
+    match demos:
+        case []:
+            return None
+        case [{"answer": str(), "docs": [*docs]}, *_] if all(
+            isinstance(doc.get("text") if isinstance(doc, dict) else doc, str) for doc in docs
+        ):
+            return None
+    return "`demos` must be a list of objects with `docs` and `answer`"

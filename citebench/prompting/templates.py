@@ -1,0 +1,92 @@
+"""Prompt templates, in the format of L-CiteEval's prompt files, and how they are filled."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from citebench.core.errors import CitebenchError
+from citebench.core.records import Passage, Prompt, Sample
+
+_PLACEHOLDER = re.compile(r"(\{(?:INST|Q|D|A|ID|P|T|HEADING)\})")
+_ROLE = "<<<chatbox>>>"
+
+Template = Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Prompter:
+    """Builds every prompt of a run. Its fields are plain JSON, so a run folder can keep them."""
+
+    #: `standard`, `paper` or `custom`.
+    name: str
+    templates: Mapping[str, Template]
+
+    def build(self, sample: Sample) -> Prompt:
+        return Prompt.of(self.locate(sample)[0])
+
+    def locate(self, sample: Sample) -> tuple[str, dict[int, tuple[int, int]]]:
+        """The prompt's text, and where each shown passage starts and ends in it."""
+        template = self.templates[sample.task]
+        _check(template, sample)
+        lead = "".join(_demo(template, demo) for demo in template.get("demos", ())[:1])
+        numbered = ((n, sample.docs[n - 1]) for n in sample.shown)
+        passages = _passages(template, numbered)
+        before, after = _frame(template, sample.question, sample.role)
+        spans = {}
+        end = len(lead) + len(before)
+        for number, passage in zip(sample.shown, passages, strict=True):
+            spans[number] = (end, end := end + len(passage))
+        return "".join([lead, before, *passages, after]).rstrip(), spans
+
+
+def _check(template: Template, sample: Sample) -> None:
+    needs = {
+        "question": "{Q}" in template["demo_prompt"] and "no_question" not in template,
+        "role": _ROLE in template["instruction"] and "no_role" not in template,
+    }
+    for name, needed in needs.items():
+        if needed and getattr(sample, name) is None:
+            raise CitebenchError(
+                f"Sample {sample.index} of {sample.task} has no `{name}`, which its prompt needs.",
+                "Add it to the record, or choose the task with --task "
+                "(`summary` needs no question).",
+            )
+
+
+def _demo(template: Template, demo: Mapping[str, Any]) -> str:
+    docs = (
+        Passage(doc) if isinstance(doc, str) else Passage(doc["text"], doc.get("title", ""))
+        for doc in demo["docs"]
+    )
+    before, after = _frame(template, demo.get("question"), template.get("demo_role"))
+    filled = before + "".join(_passages(template, enumerate(docs, 1))) + after
+    return f"{filled.rstrip()}{demo['answer']}{template['demo_sep']}"
+
+
+def _frame(template: Template, question: str | None, role: str | None) -> tuple[str, str]:
+    """The text before and after the passages."""
+    values = {
+        "{INST}": template["instruction"].replace(_ROLE, role or template.get("no_role", "")),
+        "{Q}": question or template.get("no_question", ""),
+        "{A}": "",
+    }
+    before, _, after = template["demo_prompt"].partition("{D}")
+    return _fill(_PLACEHOLDER.split(before), values), _fill(_PLACEHOLDER.split(after), values)
+
+
+def _passages(template: Template, numbered: Iterable[tuple[int, Passage]]) -> list[str]:
+    parts = _PLACEHOLDER.split(template["doc_prompt"])
+    filled = []
+    for number, (text, title) in numbered:
+        if title is not None:
+            text = text.strip("\n").removeprefix(f"{title}\n")
+        heading = f"{title}\n" if title else ""
+        values = {"{ID}": str(number), "{P}": text, "{T}": title or "", "{HEADING}": heading}
+        filled.append(_fill(parts, values))
+    return filled
+
+
+def _fill(parts: list[str], values: Mapping[str, str]) -> str:
+    # One pass, so that a placeholder inside a user's text stays text.
+    return "".join(map(values.get, parts, parts))

@@ -1,0 +1,1 @@
+"""From stored responses to citation and answer metrics."""

@@ -1,0 +1,171 @@
+"""The run folder: `run.json`, the samples, `responses.jsonl` and `scores.jsonl`."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from citebench.core import jsonio
+from citebench.core.console import log
+from citebench.core.errors import CitebenchError, brief
+from citebench.core.paths import replacing
+from citebench.core.records import Key, Response, Score
+from citebench.core.results import RunInfo
+from citebench.store.samples import SampleFile
+
+FORMAT = 1
+MANIFEST = "run.json"
+RESPONSES = "responses.jsonl"
+SCORES = "scores.jsonl"
+_LOCK = ".lock"
+_PACKAGES = ("citebench", "openai", "anthropic", "torch", "transformers", "nltk")
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a run folder for writing, creating it. The system frees the lock if we are killed."""
+    lock = FileLock(path / _LOCK, timeout=0)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout as error:
+        raise CitebenchError(
+            f"Another citebench process is using {path}.",
+            "Wait for it to finish, or choose another --out.",
+        ) from error
+    except OSError as error:
+        raise CitebenchError(
+            f"Cannot write to {path}: {brief(error)}.", "Choose another folder with --out."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class RunFolder:
+    """Read freely; write only inside `locked`."""
+
+    def __init__(self, path: Path, info: RunInfo) -> None:
+        self.path = path
+        self.info = info
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return (path / MANIFEST).is_file()
+
+    @classmethod
+    def create(cls, path: Path, info: RunInfo, samples: SampleFile) -> Self:
+        for name in (RESPONSES, SCORES):
+            if (path / name).exists():
+                raise CitebenchError(
+                    f"{path} is not a run folder, and its {name} would be overwritten.",
+                    "Choose another folder with --out.",
+                )
+        samples.copy_to(path)
+        folder = cls(path, info)
+        # Written last: a folder without it is not a run yet, and is started over.
+        folder.update(
+            replace(
+                info,
+                created=datetime.now(UTC).isoformat(timespec="seconds"),
+                versions={name: version(name) for name in _PACKAGES},
+            )
+        )
+        return folder
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        if not cls.exists(path):
+            raise CitebenchError(
+                f"{path} is not a run folder: it has no {MANIFEST}.",
+                "Name a folder that `citebench run` or `citebench score` wrote.",
+            )
+        try:
+            record = jsonio.loads((path / MANIFEST).read_bytes())
+            if record["format"] > FORMAT:
+                raise CitebenchError(
+                    f"{path} has format {record['format']}, which a newer citebench wrote.",
+                    "Upgrade citebench.",
+                )
+            known = {f.name: record[f.name] for f in fields(RunInfo) if f.name in record}
+            return cls(path, RunInfo(**{**known, "notes": tuple(record["notes"])}))
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise CitebenchError(
+                f"{path / MANIFEST} is damaged: {brief(error)}.", "Restore it from a copy."
+            ) from error
+
+    def update(self, info: RunInfo) -> None:
+        with replacing(self.path / MANIFEST) as file:
+            file.write(jsonio.dumps({"format": FORMAT, **asdict(info)}, indent=True) + b"\n")
+        self.info = info
+
+    @cached_property
+    def samples(self) -> SampleFile:
+        return SampleFile.open(self.path)
+
+    def keys(self) -> list[Key]:
+        """Every request of the run, in data order."""
+        repeats = range(self.info.repeats)
+        return [Key(e.task, e.index, repeat) for e in self.samples.entries for repeat in repeats]
+
+    def responses(self) -> dict[Key, Response]:
+        """The latest response to each request."""
+        latest = {}
+        path = self.path / RESPONSES
+        if path.exists():
+            with path.open("rb") as file:
+                for number, line in enumerate(file, 1):
+                    try:
+                        response = Response.from_record(jsonio.loads(line))
+                    except (ValueError, KeyError, TypeError):
+                        if line.strip():
+                            log.warning("%s, line %d is damaged and is ignored.", path, number)
+                    else:
+                        latest[response.key] = response
+        return latest
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[Response], None]]:
+        """Yield a function that stores one response. It raises OSError on a full disk."""
+        with (self.path / RESPONSES).open("a+b", buffering=0) as file:
+            if file.seek(0, os.SEEK_END):
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # torn by a crash: keep it apart from the next line
+                    file.write(b"\n")
+
+            def append(response: Response) -> None:
+                line = jsonio.dumps(response.to_record()) + b"\n"
+                while line:
+                    line = line[file.write(line) :]
+
+            yield append
+            os.fsync(file.fileno())
+
+    def write_scores(self, scores: Iterable[Score], info: RunInfo) -> None:
+        """Replace the scores, and `run.json` with `info`, which carries their signature."""
+        with replacing(self.path / SCORES) as file:
+            for score in scores:
+                file.write(jsonio.dumps(score.to_record()) + b"\n")
+            # Between the two replacements no signature stands, so a crash cannot mislabel scores.
+            self.update(replace(self.info, signature=None))
+        self.update(info)
+
+    def scores(self) -> Iterator[Score]:
+        path = self.path / SCORES
+        remedy = f"Run `citebench score {self.path}`."
+        if self.info.signature is None or not path.exists():
+            raise CitebenchError(f"{self.path} has not been scored.", remedy)
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    yield Score.from_record(jsonio.loads(line))
+                except (ValueError, KeyError, TypeError) as error:
+                    raise CitebenchError(f"{path}, line {number} is damaged.", remedy) from error

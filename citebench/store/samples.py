@@ -1,0 +1,108 @@
+"""A run's samples: one zstd frame each, so that any one can be read without the rest."""
+
+import hashlib
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import zstandard
+
+from citebench.core import jsonio
+from citebench.core.errors import CitebenchError, brief
+from citebench.core.paths import replacing
+from citebench.core.records import Passage, Sample
+
+DATA = "samples.jsonl.zst"
+INDEX = "samples.index.json"
+
+
+@dataclass(frozen=True, slots=True)
+class SampleEntry:
+    """Where a sample lies, and what is cheap to know about it."""
+
+    task: str
+    index: int
+    length: int
+    length_estimated: bool
+    retrieved: tuple[int, ...] | None
+    offset: int
+    size: int
+
+
+class SampleFile:
+    def __init__(self, folder: Path, entries: list[SampleEntry], sha256: str) -> None:
+        self.folder = folder
+        self.entries = entries
+        #: Over the samples as given: retrieval does not change it.
+        self.sha256 = sha256
+
+    @classmethod
+    def write(cls, folder: Path, samples: Iterable[Sample]) -> Self:
+        compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        entries = []
+        checksum = hashlib.sha256()
+        with replacing(folder / DATA) as file:
+            for sample in samples:
+                line = jsonio.dumps({"index": sample.index, **sample.to_record()}) + b"\n"
+                checksum.update(line)
+                offset = file.tell()
+                size = file.write(compressor.compress(line))
+                about = (sample.length, sample.length_estimated, sample.retrieved)
+                entries.append(SampleEntry(sample.task, sample.index, *about, offset, size))
+        index = {"sha256": checksum.hexdigest(), "samples": [asdict(e) for e in entries]}
+        with replacing(folder / INDEX) as file:
+            file.write(jsonio.dumps(index))
+        return cls(folder, entries, checksum.hexdigest())
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        try:
+            index = jsonio.loads((folder / INDEX).read_bytes())
+            entries = [
+                SampleEntry(**{**e, "retrieved": e["retrieved"] and tuple(e["retrieved"])})
+                for e in index["samples"]
+            ]
+            return cls(folder, entries, index["sha256"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise _damaged(folder / INDEX, error) from error
+
+    def copy_to(self, folder: Path) -> None:
+        for name in (DATA, INDEX):
+            with (self.folder / name).open("rb") as source, replacing(folder / name) as target:
+                shutil.copyfileobj(source, target)
+
+    def read(self, entry: SampleEntry) -> Sample:
+        try:
+            with (self.folder / DATA).open("rb") as file:
+                file.seek(entry.offset)
+                record = jsonio.loads(zstandard.decompress(file.read(entry.size)))
+        except (OSError, ValueError, zstandard.ZstdError) as error:
+            raise _damaged(self.folder / DATA, error) from error
+        record["docs"] = tuple(
+            Passage(doc) if isinstance(doc, str) else Passage(**doc) for doc in record["docs"]
+        )
+        for name in ("answer", "gold_passages"):
+            if isinstance(record.get(name), list):
+                record[name] = tuple(record[name])
+        record["length"] = entry.length
+        return Sample(**record, length_estimated=entry.length_estimated, retrieved=entry.retrieved)
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(dict.fromkeys(entry.task for entry in self.entries))
+
+    def __iter__(self) -> Iterator[Sample]:
+        return map(self.read, self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+
+def _damaged(path: Path, error: Exception) -> CitebenchError:
+    return CitebenchError(
+        f"{path} is missing or damaged: {brief(error)}.",
+        "Copy the whole run folder again, or repeat the run into a new --out: "
+        "the cache still holds its replies.",
+    )

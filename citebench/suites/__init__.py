@@ -1,0 +1,1 @@
+"""Sources of samples: the benchmark, users' files, built suites and probes."""

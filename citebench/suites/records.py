@@ -1,0 +1,138 @@
+"""From a record in a file to a checked `Sample`."""
+
+import re
+from typing import Any
+
+from citebench.core.errors import CitebenchError
+from citebench.core.gold import needle_passage, star_counts
+from citebench.core.jsonfiles import Record
+from citebench.core.jsonio import digest
+from citebench.core.records import Answer, Passage, Sample
+from citebench.core.tasks import Task
+from citebench.core.tokens import estimate_tokens
+
+
+def parse_sample(record: Record, task: Task, index: int) -> Sample:
+    fields = record.fields
+    docs = _passages(record)
+    question = _text(record, "question")
+    answer = _answer(record)
+    length = _length(record)
+    hardness = _text(record, "hardness")
+    identifier, meta = fields.get("id"), fields.get("meta")
+    sample = Sample(
+        task=task.name,
+        index=index,
+        docs=docs,
+        length=sum(estimate_tokens(doc.text) for doc in docs) if length is None else length,
+        length_estimated=length is None,
+        group=_text(record, "group") or digest([task.name, question, answer])[:16],
+        id=identifier if isinstance(identifier, str | int | None) else str(identifier),
+        question=question,
+        answer=answer,
+        hardness=hardness and hardness.strip().lower(),
+        role=_text(record, "role"),
+        gold_passages=_gold_passages(record, len(docs)),
+        meta=meta if isinstance(meta, dict) else {},
+    )
+    _check_gold(record, sample, task)
+    return sample
+
+
+def _bad(record: Record, cause: str, remedy: str) -> CitebenchError:
+    return CitebenchError(f"{record.where}: {cause}.", remedy)
+
+
+def _passages(record: Record) -> tuple[Passage, ...]:
+    docs = record.fields.get("docs")
+    remedy = "Give `docs` as a list of strings, or of objects with `text` and maybe `title`."
+    if not isinstance(docs, list) or not docs:
+        raise _bad(record, "there are no passages under `docs`", remedy)
+    passages = []
+    for number, doc in enumerate(docs, 1):
+        if isinstance(doc, str):
+            passages.append(Passage(doc))
+            continue
+        named = {k.strip().lower(): v for k, v in doc.items()} if isinstance(doc, dict) else {}
+        if not isinstance(named.get("text"), str):
+            raise _bad(record, f"passage {number} has no text", remedy)
+        title = named.get("title")
+        passages.append(Passage(named["text"], "" if title is None else str(title)))
+    return tuple(passages)
+
+
+def _text(record: Record, name: str) -> str | None:
+    value = record.fields.get(name)
+    if isinstance(value, list | dict):
+        raise _bad(record, f"`{name}` is not text", f"Give `{name}` as a string.")
+    return None if value is None or not str(value).strip() else str(value)
+
+
+def _answer(record: Record) -> Answer | None:
+    value = record.fields.get("answer")
+    answers: list[str | int | float] = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, list | dict | bool):
+            raise _bad(
+                record,
+                f"the answer {str(item)[:40]} is neither text nor a number",
+                "Give `answer` as a string, a number or a flat list of them.",
+            )
+        if item is not None and str(item).strip():
+            # Spreadsheets and pandas write 1932 as 1932.0, which no reply would match.
+            answers.append(int(item) if isinstance(item, float) and item.is_integer() else item)
+    if not answers:
+        return None
+    return tuple(answers) if isinstance(value, list) else answers[0]
+
+
+def _whole_number(value: Any) -> int | None:
+    match = re.fullmatch(r"(\d{1,12})(?:\.0)?", str(value).strip())
+    return int(match[1]) if match else None
+
+
+def _length(record: Record) -> int | None:
+    value = record.fields.get("length")
+    if value is None or value == "":
+        return None
+    length = _whole_number(value)
+    if length is None:
+        raise _bad(
+            record,
+            f"the length {str(value)[:40]!r} is not a whole number",
+            "Give `length` in tokens, or leave it out to have it counted.",
+        )
+    return length
+
+
+def _gold_passages(record: Record, count: int) -> tuple[int, ...]:
+    value = record.fields.get("gold_passages")
+    if value is None or value == "":
+        return ()
+    numbers = []
+    for item in value if isinstance(value, list) else [value]:
+        number = _whole_number(item)
+        if number is None or not 1 <= number <= count:
+            raise _bad(
+                record,
+                f"`gold_passages` holds {str(item)[:40]}, but the passages run from 1 to {count}",
+                "Give a list of passage numbers, counted from 1.",
+            )
+        numbers.append(number)
+    return tuple(dict.fromkeys(numbers))
+
+
+def _check_gold(record: Record, sample: Sample, task: Task) -> None:
+    if task.citations == "needle" and needle_passage(sample) is None:
+        missing = "no passage contains the answer"
+    elif task.citations == "stars" and not star_counts(sample):
+        missing = "no passage says how many stars the penguin counted"
+    elif task.citations == "gold" and not (sample.gold_passages and sample.answers):
+        missing = "`gold_passages` or `answer` is missing"
+    else:
+        return
+    raise _bad(
+        record,
+        f"{missing}, so this {task.name} sample cannot be scored",
+        "Mend the record, or use --task qa to have a judge check the citations.",
+    )

@@ -1,0 +1,45 @@
+import os
+import sys
+
+import pytest
+from hypothesis import settings
+
+from citebench.cli.main import main
+from tests.support import ROOT, Outcome
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path, monkeypatch):
+    """Give each test its own cache and working folder, and no way to reach a vendor."""
+    monkeypatch.setenv("CITEBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    if not request.node.get_closest_marker("live"):
+        for name in list(os.environ):
+            if name.startswith(("OPENAI_", "ANTHROPIC_", "VLLM_")):
+                monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real public data, which is not ours to commit."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return folder
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run the command line in this process."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["citebench", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return call
