@@ -1,0 +1,80 @@
+"""The look of every chart, and drawing one. Pages get finished SVG, so they need no Vega."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import altair as alt
+import vl_convert
+
+from citebench.core.errors import CitebenchError
+from citebench.core.paths import replacing
+
+Chart = alt.TopLevelMixin
+
+#: Okabe and Ito's colours. Shapes and dashes say the same again, for print and for all eyes.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
+DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3), (12, 4))
+INK, MUTED, RULE = "#1c2430", "#566070", "#e3e7ec"
+IMAGE_FORMATS = ("svg", "png")
+
+_THEME = {
+    "background": "#ffffff",
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "view": {"stroke": None},
+    "title": {"anchor": "start", "color": INK, "fontSize": 14, "subtitleColor": MUTED},
+    "axis": {
+        **{"labelColor": MUTED, "labelFontSize": 12, "labelLimit": 220},
+        **{"titleColor": MUTED, "titleFontSize": 12, "titleFontWeight": "normal"},
+        **{"gridColor": RULE, "domainColor": "#aab2bd", "tickColor": "#aab2bd"},
+    },
+    "legend": {"labelColor": INK, "labelFontSize": 12, "labelLimit": 320, "titleColor": MUTED},
+    "header": {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED},
+    "mark": {"color": COLOURS[0]},
+    "text": {"color": INK},
+    "range": {"category": COLOURS, "symbol": SHAPES},
+}
+
+
+class Figure(NamedTuple):
+    #: The file's name when it is saved, without a suffix.
+    name: str
+    #: What it shows, for those who cannot see it.
+    description: str
+    chart: Chart
+
+
+def data(rows: Iterable[Mapping[str, Any]]) -> alt.InlineData:
+    """Rows for `alt.Chart`. Name each field's type, as in `score:Q`."""
+    return alt.InlineData(values=[dict(row) for row in rows])
+
+
+def to_svg(chart: Chart) -> str:
+    return vl_convert.vegalite_to_svg(_spec(chart), allowed_base_urls=[])
+
+
+def inline_svg(chart: Chart, prefix: str) -> str:
+    """SVG whose ids start with `prefix`, so that several charts can share a page."""
+    return re.sub(r'( id="|="url\(#)(?=clip|gradient)', rf"\g<1>{prefix}-", to_svg(chart))
+
+
+def save_chart(chart: Chart, path: Path) -> None:
+    """Write a PNG or an SVG, as the suffix says."""
+    match path.suffix.lower():
+        case ".svg":
+            image = to_svg(chart).encode()
+        case ".png":
+            image = vl_convert.vegalite_to_png(_spec(chart), scale=2, allowed_base_urls=[])
+        case _:
+            raise CitebenchError(
+                f"{path} is not the name of an image.", "End it with .png or .svg."
+            )
+    with replacing(path) as file:
+        file.write(image)
+
+
+def _spec(chart: Chart) -> dict[str, Any]:
+    spec = chart.to_dict(validate=False)
+    return {**spec, "config": {**spec.get("config", {}), **_THEME}}
