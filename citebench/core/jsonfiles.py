@@ -10,6 +10,10 @@ from citebench.core import jsonio
 from citebench.core.encodings import open_text
 from citebench.core.errors import CitebenchError
 
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+#: A built suite's manifest, which lies beside its samples and is not data.
+MANIFEST_SUFFIX = ".manifest.json"
+
 
 class Record(NamedTuple):
     #: Such as `data.jsonl, line 3`: the start of any message about this record.
