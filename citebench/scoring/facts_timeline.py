@@ -1,0 +1,105 @@
+"""Reading a reply about an incident, part by part."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from citebench.core.errors import CitebenchError
+from citebench.core.records import Sample
+from citebench.scoring.facts_reading import Mention, Reply
+
+_TIME = re.compile(r"(?<![\d:])([01]?\d|2[0-3])[:.h]([0-5]\d)(?::\d\d)?(?!\d)(?: ?([ap])\.?m\b)?")
+_TIME_LABEL = re.compile(r"\b(?:(?P<began>beg[aiu]n|start|onset)|end(?:ed|s)?\b|resolv|recover)")
+_REVERTED = re.compile(
+    r"(?<!not )(?<!never )(?<!n't )"
+    r"\b(?:revert|revers|undo|undid|withdr[ae]w|roll(?:ed|ing)? ?-?back|back(?:ed|ing) out)\w*+"
+    r"(?!\W{1,4}(?:no|false)\b)|\| *yes\b"
+)
+_LINK = re.compile(r"(?:[\s:=|\"'?-]|\b(?:the|an?|was|is|of|one|mitigation|step|later)\b)*")
+_ORDINALS = {"first": 0, "second": 1, "middle": 1, "third": 2, "last": -1}
+_ORDINAL = re.compile(rf"\b(?:the|only) ({'|'.join(_ORDINALS)})\b")
+_PARTS = ("failed", "began", "contributed", "tried", "reverted", "ended")
+
+
+def timeline_parts(sample: Sample, reply: Reply) -> list[bool]:
+    """Whether the reply is right about each part of the incident, in the question's order."""
+    truth, rivals = sample.meta.get("truth"), sample.meta.get("rivals")
+    if not (isinstance(truth, dict) and isinstance(rivals, dict) and set(_PARTS) <= set(truth)):
+        raise CitebenchError(
+            f"Sample {sample.index} of timeline lacks the incident's truth in its `meta`.",
+            "Use the records as `citebench probe timeline --save` writes them.",
+        )
+    times = list(_times(reply))
+
+    def find(part: str, values: Sequence[str]) -> list[Mention]:
+        if part in ("began", "ended"):
+            return [time for time in times if time.value in values]
+        return reply.find(values, stems=True)
+
+    def chosen(part: str, values: Sequence[str]) -> bool:
+        others = rivals.get(part, [])
+        right, wrong = find(part, values), find(part, others)
+        hedged = reply.backed(wrong, right) or reply.names_all(others, wrong)
+        return reply.stated(right) == set(values) and not hedged
+
+    in_turn = not _swapped(reply, times, truth["began"], truth["ended"])
+    tried = find("tried", truth["tried"])
+    undone = set(_reverted(reply, tried))
+    listings = (_order(tried), _order([m for m in tried if m not in undone]))
+    return [
+        chosen("failed", [truth["failed"]]),
+        chosen("began", [truth["began"]]) and in_turn,
+        chosen("contributed", [truth["contributed"]]),
+        chosen("tried", truth["tried"]) and list(truth["tried"]) in listings,
+        {mention.value for mention in undone} == {truth["reverted"]},
+        chosen("ended", [truth["ended"]]) and in_turn,
+    ]
+
+
+def _times(reply: Reply) -> Iterator[Mention]:
+    for match in _TIME.finditer(reply.text):
+        hour = int(match[1])
+        if match[3] and hour <= 12:
+            hour = hour % 12 + (12 if match[3] == "p" else 0)
+        yield Mention(*match.span(), f"{hour:02}:{match[2]}")
+
+
+def _swapped(reply: Reply, times: Sequence[Mention], began: str, ended: str) -> bool:
+    """Whether the start is called the end, and the end the start."""
+    called = set()
+    for before, time in pairwise([Mention(0, 0, ""), *times]):
+        start = max(before.end, reply.sentence(time.start)[0])
+        if labels := list(_TIME_LABEL.finditer(reply.text, start, time.start)):
+            called.add((time.value, bool(labels[-1]["began"])))
+    return {(began, False), (ended, True)} <= called and (began, True) not in called
+
+
+def _order(mentions: Sequence[Mention]) -> list[str]:
+    return list(dict.fromkeys(mention.value for mention in mentions))
+
+
+def _reverted(reply: Reply, tried: Sequence[Mention]) -> list[Mention]:
+    """The mentions that the reply marks as reverted."""
+    cues = _REVERTED.finditer(reply.text)
+    marked = [mention for cue in cues if (mention := _marked_by(cue, reply, tried))]
+    # A bare list of answers names the reverted one a second time.
+    return marked or [m for i, m in enumerate(tried) if m.value in _order(tried[:i])]
+
+
+def _marked_by(cue: re.Match[str], reply: Reply, tried: Sequence[Mention]) -> Mention | None:
+    start, end = reply.sentence(cue.start())
+    earlier = [m for m in tried if m.start < cue.start()]
+    previous = earlier[-1] if earlier and earlier[-1].start >= start else None
+    following = tried[len(earlier)] if len(earlier) < len(tried) else None
+    if following and (previous is None or following.value in _order(earlier)):
+        # "Reverted: the cache flush", where the stem that matched is the name's last word.
+        gap = re.sub(r"\w+[ -]$", "", reply.text[cue.end() : following.start])
+        if _LINK.fullmatch(gap) and (previous is None or "\n" not in gap.partition(":")[0]):
+            return following
+    if ordinal := _ORDINAL.search(reply.text, previous.end if previous else start, end):
+        place, listed = _ORDINALS[ordinal[1]], _order(earlier)
+        if max(place, 0) < len(listed) and (previous is None or ordinal.start() < cue.start()):
+            return next(m for m in earlier if m.value == listed[place])
+    if previous is None and following and following.start < end:
+        return following
+    return previous
