@@ -1,10 +1,13 @@
 """Reaching Hugging Face models quietly, with errors that say what to do."""
 
+import hashlib
 import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -12,6 +15,45 @@ from citebench.core.errors import CitebenchError, brief
 
 if TYPE_CHECKING:
     import torch
+
+_MODEL_FILES = (".json", ".safetensors", ".bin", ".model", ".txt")
+
+
+@dataclass(frozen=True, slots=True)
+class Pinned:
+    """One exact version of a model."""
+
+    #: As transformers takes it: a Hub name or a folder.
+    source: str
+    #: The Hub name, or the folder's name without its path.
+    name: str
+    #: The Hub commit, or a hash of the folder's files.
+    revision: str
+
+    def file(self, name: str) -> Path:
+        """Raises FileNotFoundError, here or on reading, for a file that the model lacks."""
+        if Path(self.source).is_dir():
+            return Path(self.source, name)
+        from huggingface_hub import errors, hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.source, name, revision=self.revision))
+        except errors.EntryNotFoundError as error:
+            raise FileNotFoundError(name) from error
+
+
+def pin(source: str) -> Pinned:
+    folder = Path(source).expanduser()
+    if not folder.is_dir():
+        from huggingface_hub import hf_hub_download
+
+        return Pinned(source, source, Path(hf_hub_download(source, "config.json")).parent.name)
+    checksum = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.suffix in _MODEL_FILES:
+            with path.open("rb") as file:
+                checksum.update(hashlib.file_digest(file, "sha256").digest())
+    return Pinned(str(folder), folder.resolve().name, checksum.hexdigest())
 
 
 @cache

@@ -1,0 +1,48 @@
+"""Showing a model only the passages that a retriever ranks highest."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+
+from citebench.core.errors import CitebenchError
+from citebench.core.lexical import STOP_WORDS, words
+from citebench.core.records import Sample
+
+#: From a question and passages to how well each passage matches.
+Ranker = Callable[[str, Sequence[str]], Sequence[float]]
+
+
+def retrieve(
+    samples: Iterable[Sample], retriever: str, top_k: int, device: str | None
+) -> Iterator[Sample]:
+    """Mark each sample's best `top_k` passages. They keep their order and their numbers."""
+    with _ranker(retriever, device) as rank:
+        for sample in samples:
+            if sample.question is None:
+                raise CitebenchError(
+                    f"Sample {sample.index} of {sample.task} has no question to retrieve for.",
+                    "Leave out --retrieve, or choose tasks that have questions with --task.",
+                )
+            texts = [f"{title}\n{text}" if title else text for text, title in sample.docs]
+            match = rank(sample.question, texts)
+            best = sorted(range(len(texts)), key=lambda position: -match[position])[:top_k]
+            yield replace(sample, retrieved=tuple(sorted(position + 1 for position in best)))
+
+
+def _ranker(retriever: str, device: str | None) -> AbstractContextManager[Ranker]:
+    if retriever.lower() == "bm25":
+        return nullcontext(_bm25)
+    from citebench.prompting.embedding import open_embedder
+
+    return open_embedder(retriever, device)
+
+
+def _bm25(question: str, texts: Sequence[str]) -> Sequence[float]:
+    import bm25s
+
+    query, *corpus = ([w for w in words(t) if w not in STOP_WORDS] for t in (question, *texts))
+    if not query or not any(corpus):
+        return [0.0] * len(texts)
+    index = bm25s.BM25()
+    index.index(corpus, show_progress=False)
+    return [float(score) for score in index.get_scores(query)]

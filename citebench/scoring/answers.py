@@ -1,0 +1,63 @@
+"""Answer quality, apart from the citations."""
+
+import re
+import string
+from collections import Counter
+from functools import cache
+from typing import Any
+
+from citebench.core.records import Sample
+from citebench.core.tasks import Protocol, Task
+from citebench.scoring import paper, paper_rouge, standard
+from citebench.scoring.facts import score_facts
+from citebench.scoring.metrics import Metrics, f1, percent
+
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLES = re.compile(r"\b(?:a|an|the)\b")
+
+
+def answer_metrics(sample: Sample, task: Task, response: str, protocol: Protocol) -> Metrics:
+    """With several gold answers, each metric takes its own best. With none, there are none."""
+    if not sample.answers or task.answer == "stars":  # stars.py reads that reply as a whole
+        return {}
+    if task.answer == "facts":
+        return dict(score_facts(sample, standard.answer_text(response)))
+    if protocol == "paper":
+        answer = paper.answer_text(response, summary=task.answer == "rouge_l")
+    else:
+        answer = standard.answer_text(response)
+    if task.answer == "words":
+        each = [_word_metrics(answer, gold) for gold in sample.answers]
+        return {name: max(metrics[name] for metrics in each) for name in each[0]}
+    return {task.answer: 100 * max(_rouge(task, answer, g, protocol) for g in sample.answers)}
+
+
+def _bag(text: str) -> Counter[str]:
+    return Counter(_ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
+
+
+def _word_metrics(answer: str, gold: str) -> dict[str, float]:
+    given, wanted = _bag(answer), _bag(gold)
+    shared = (given & wanted).total()
+    precision, recall = percent(shared, given.total()), percent(shared, wanted.total())
+    return {
+        "answer_precision": precision,
+        "answer_recall": recall,
+        "answer_f1": f1(precision, recall),
+    }
+
+
+def _rouge(task: Task, answer: str, gold: str, protocol: Protocol) -> float:
+    longest = task.answer == "rouge_l"
+    if protocol == "paper":
+        return (paper_rouge.rouge_l if longest else paper_rouge.rouge_1_recall)(answer, gold)
+    (score,) = _google_rouge("rougeL" if longest else "rouge1").score(gold, answer).values()
+    return float(score.fmeasure if longest else score.recall)
+
+
+@cache
+def _google_rouge(kind: str) -> Any:
+    from rouge_score import rouge_scorer, tokenizers
+
+    # Left to choose its tokenizer, it logs through the root logger and so configures it.
+    return rouge_scorer.RougeScorer([kind], tokenizer=tokenizers.DefaultTokenizer(use_stemmer=True))

@@ -1,0 +1,101 @@
+"""ALCE's citation recall and precision (Gao et al., 2023), for many statements at once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from citebench.core.lexical import contains_words, words
+from citebench.core.records import CitationVerdict, Passage, Sample, Statement, Verdict
+from citebench.core.tasks import Protocol
+from citebench.scoring.evidence import Claim
+from citebench.scoring.judge import Judgement
+from citebench.scoring.metrics import Metrics, citation_metrics, percent
+from citebench.scoring.reading import CITATION_CAP, Cited
+
+# Fewer words in a row are a name or a date, which no answer could avoid copying.
+_SHORTEST_COPY = 5
+
+Support = Callable[[Iterable[Claim]], Mapping[Claim, Judgement]]
+
+
+@dataclass(frozen=True, slots=True)
+class Pending:
+    """A statement that waits for the judge. It keeps its passages, but not the whole sample."""
+
+    text: str
+    citations: tuple[int, ...]
+    #: How many of the citations count.
+    counted: int
+    #: The cited passages that exist.
+    passages: Mapping[int, Passage]
+
+    @property
+    def judged(self) -> list[int]:
+        return [number for number in self.citations[: self.counted] if number in self.passages]
+
+    def claim(self, numbers: Iterable[int]) -> Claim:
+        return Claim(self.text, tuple(self.passages[number] for number in numbers))
+
+    def without(self, number: int) -> Claim:
+        others = self.judged
+        others.remove(number)
+        return self.claim(others)
+
+
+def prepare(statement: Cited, sample: Sample, protocol: Protocol) -> Pending:
+    citations = statement.citations
+    if protocol == "paper":
+        citations = tuple(number or sample.shown[-1] for number in citations)
+    passages = {n: sample.docs[n - 1] for n in citations if n in sample.shown}
+    voided = protocol == "paper" and any(number not in passages for number in citations)
+    counted = 0 if voided else min(len(citations), CITATION_CAP)
+    return Pending(statement.text, citations, counted, passages)
+
+
+def judge_statements(pending: Sequence[Pending], support: Support) -> list[Statement]:
+    """Three rounds, each asking only what the one before left open."""
+    entailed: dict[Claim, bool] = {}
+
+    def ask(claims: Iterable[Claim]) -> None:
+        judged = support([claim for claim in claims if claim not in entailed])
+        entailed.update((claim, judgement.entailed) for claim, judgement in judged.items())
+
+    ask(p.claim(p.judged) for p in pending if p.judged)
+    shared = [p for p in pending if len(p.judged) > 1 and entailed[p.claim(p.judged)]]
+    ask(p.claim([n]) for p in shared for n in p.judged)
+    ask(p.without(n) for p in shared for n in p.judged if not entailed[p.claim([n])])
+    return [_statement(p, entailed) for p in pending]
+
+
+def judged_metrics(statements: Sequence[Statement], counted: int) -> Metrics:
+    supported = sum(statement.verdict is Verdict.SUPPORTED for statement in statements)
+    credited = sum(s.citation_verdicts.count(CitationVerdict.NEEDED) for s in statements)
+    recall, precision = percent(supported, len(statements)), percent(credited, counted)
+    return citation_metrics(recall, precision, counted)
+
+
+def _statement(pending: Pending, entailed: Mapping[Claim, bool]) -> Statement:
+    if not pending.citations:
+        verdict = Verdict.UNCITED
+    elif not pending.judged:
+        verdict = Verdict.NO_SUCH_PASSAGE
+    elif entailed[pending.claim(pending.judged)]:
+        verdict = Verdict.SUPPORTED
+    else:
+        verdict = Verdict.UNSUPPORTED
+
+    def of_citation(position: int, number: int) -> CitationVerdict:
+        if number not in pending.passages:
+            return CitationVerdict.NO_SUCH_PASSAGE
+        if position >= pending.counted:
+            return CitationVerdict.NOT_COUNTED
+        if verdict is not Verdict.SUPPORTED:
+            return CitationVerdict.UNSUPPORTED
+        if entailed[pending.claim([number])] or not entailed[pending.without(number)]:
+            return CitationVerdict.NEEDED
+        return CitationVerdict.REDUNDANT
+
+    copied = len(words(pending.text)) >= _SHORTEST_COPY and any(
+        contains_words(passage.text, pending.text) for passage in pending.passages.values()
+    )
+    verdicts = tuple(of_citation(*item) for item in enumerate(pending.citations))
+    return Statement(pending.text, pending.citations, verdict, verdicts, copied)

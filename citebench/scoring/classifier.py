@@ -1,0 +1,119 @@
+"""Running a judge's weights over many pairs."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import torch
+
+from citebench.core.errors import CitebenchError
+from citebench.core.hub import import_transformers, loading
+from citebench.scoring import deberta
+from citebench.scoring.checkpoint import Checkpoint
+from citebench.scoring.verdict_cache import Logits
+
+# On a CPU, small batches stay in its caches; a GPU needs large ones to be kept busy.
+_CPU_TOKENS = 768
+_GPU_TOKENS = 32_768
+_CPU_WORKERS = 16
+
+Forward = Callable[..., torch.Tensor]
+Judged = list[tuple[int, Logits]]
+
+
+def load_weights(checkpoint: Checkpoint) -> Any:
+    with loading("judge", checkpoint.model.source, "--judge"):
+        model, report = import_transformers().AutoModelForSequenceClassification.from_pretrained(
+            checkpoint.model.source,
+            revision=checkpoint.model.revision,
+            dtype=torch.float32,
+            output_loading_info=True,
+        )
+    if report["missing_keys"]:  # transformers would fill them with random numbers
+        raise CitebenchError(
+            f"The judge {checkpoint.model.source} is not a trained classifier: "
+            f"it lacks {min(report['missing_keys'])}.",
+            "Give --judge a model that was trained for natural language inference.",
+        )
+    return model.eval()
+
+
+class Classifier:
+    def __init__(self, model: Any, tokenizer: Any, device: torch.device) -> None:
+        self._model = model
+        self._tokenizer = tokenizer
+        self._device = device
+        self._forwards: dict[str, Forward] = {}
+        self._budget = _CPU_TOKENS if device.type == "cpu" else _GPU_TOKENS
+
+    def logits(self, pairs: Sequence[tuple[str, str]], precision: str) -> Iterator[Judged]:
+        """Yield each batch as it is done: positions in `pairs`, with their logits."""
+        encoded = self._tokenizer(
+            [evidence for evidence, _ in pairs],
+            [statement for _, statement in pairs],
+            split_special_tokens=self._model.config.is_encoder_decoder,  # BART counts its </s>
+        )
+        run = partial(self._run, self._forward(precision), encoded)
+        batches = self._batches([len(ids) for ids in encoded["input_ids"]])
+        threads = torch.get_num_threads()
+        workers = min(threads, _CPU_WORKERS, len(pairs)) if self._device.type == "cpu" else 1
+        if workers == 1:
+            yield from map(run, batches)
+            return
+        # A batch for each core beats all cores on one batch, which meet after every operation.
+        pool = ThreadPoolExecutor(
+            workers, initializer=torch.set_num_threads, initargs=(threads // workers,)
+        )
+        try:
+            yield from pool.map(run, batches)
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
+
+    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+        """Longest first, so that a lack of memory shows at once. Padding counts as tokens."""
+        order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
+        start = 0
+        while start < len(order):
+            size = max(1, self._budget // lengths[order[start]])
+            if self._tokenizer.pad_token_id is None:
+                size = 1
+            yield order[start : start + size]
+            start += size
+
+    def _run(self, forward: Forward, encoded: Any, batch: list[int]) -> Judged:
+        width = len(encoded["input_ids"][batch[0]])
+        inputs = {}
+        for name, rows in encoded.items():
+            pad = self._tokenizer.pad_token_id if name == "input_ids" else 0
+            padded = [rows[i] + [pad] * (width - len(rows[i])) for i in batch]
+            inputs[name] = torch.tensor(padded)
+        try:
+            with torch.inference_mode():
+                logits = forward(**{name: rows.to(self._device) for name, rows in inputs.items()})
+            return list(zip(batch, logits.float().tolist(), strict=True))
+        except torch.OutOfMemoryError:
+            pass  # Retry outside the handler, whose traceback still holds the tensors.
+        if len(batch) == 1:
+            raise CitebenchError(
+                f"The judge ran out of memory on one pair of {width:,} tokens.",
+                "Free the GPU or use --device cpu, and score again: finished verdicts are kept.",
+            )
+        half = len(batch) // 2
+        self._budget = min(self._budget, half * width)
+        return self._run(forward, encoded, batch[:half]) + self._run(forward, encoded, batch[half:])
+
+    def _forward(self, precision: str) -> Forward:
+        if precision not in self._forwards:
+            model = self._model
+            if precision != "float32":
+                model = copy.deepcopy(model).to(getattr(torch, precision))
+            model.to(self._device)
+            self._forwards[precision] = (
+                deberta.FastDeberta(model)
+                if deberta.supports(model.config)
+                else lambda **inputs: model(**inputs).logits
+            )
+        return self._forwards[precision]

@@ -1,0 +1,70 @@
+"""Against the values of the published L-CiteEval scripts."""
+
+import json
+
+import pytest
+
+from citebench.prompting.sources import load_prompter
+from citebench.scoring import standard
+from citebench.suites.files import read_samples
+from tests.support import JUDGE, read_jsonl
+
+
+@pytest.fixture
+def conformance(shared, monkeypatch):
+    monkeypatch.setattr("nltk.data.path", [str(shared / "data" / "nltk_data")])
+    return shared / "conformance"
+
+
+def assert_values(scores, expected):
+    assert len(scores) == len(expected)
+    for score, wanted in zip(scores, expected, strict=True):
+        assert {name: score[name] for name in wanted} == pytest.approx(wanted, abs=0.01)
+
+
+def score_as_published(cli, out, *arguments):
+    outcome = cli("score", *arguments, "--protocol", "paper", "--judge", JUDGE, "--out", out)
+    assert outcome.code == 0, outcome.err
+    return read_jsonl(out / "scores.jsonl")
+
+
+SLOW = ["gov_report", "multi_news", "qmsum", "narrativeqa", "natural_questions", "locomo", "dialsim"]
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        *["hotpotqa", "2wikimultihopqa", "niah", "counting_stars"],
+        *(pytest.param(task, marks=pytest.mark.slow) for task in SLOW),
+    ],
+)
+def test_responses_score_as_published(cli, conformance, shared, tmp_path, task):
+    data = shared / "data" / "lciteeval_prerelease" / f"{task}.json"
+    responses = conformance / "responses" / f"{task}.json"
+    scores = score_as_published(cli, tmp_path / "run", responses, "--data", data)
+    assert_values(scores, json.loads((conformance / "expected.json").read_text())[task])
+
+
+def test_edge_cases_score_as_published(cli, conformance, tmp_path):
+    cases = conformance / "paper-edges.jsonl"
+    scores = score_as_published(cli, tmp_path / "run", cases)
+    assert_values(scores, [case["expected"] for case in read_jsonl(cases)])
+
+
+def test_formatting_cases_parse_as_given(conformance):
+    for case in read_jsonl(conformance / "formatting.jsonl"):
+        found = [
+            {"text": text.rstrip("."), "citations": list(citations)}
+            for text, citations in standard.statements(case["response"])
+        ]
+        assert found == case["statements"], case["id"]
+
+
+def test_prompts_are_the_published_ones(conformance, shared):
+    expected = json.loads((conformance / "prompt-sha256.json").read_text())
+    prompter = load_prompter("paper", expected, shared / "data" / "lciteeval_prompts")
+    built = {}
+    for sample in read_samples(shared / "data" / "lciteeval_prerelease"):
+        built.setdefault(sample.task, []).append(prompter.build(sample).sha256)
+    assert built == expected
+    assert prompter.name == "paper"
