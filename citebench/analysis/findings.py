@@ -1,0 +1,90 @@
+"""A comparison in plain words."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
+
+from citebench.analysis.differences import MIN_CLUSTERS, Difference
+from citebench.analysis.frame import ALL, ANSWER, CITATION, Shared, describe_reasons
+from citebench.analysis.runs import ScoredRun
+from citebench.core.records import Status
+
+SUBJECTS = {CITATION: "Citation quality", ANSWER: "Answer quality"}
+#: With more runs than this, only neighbours in the ranking get a sentence.
+_ALL_PAIRS = 3
+
+
+def format_p(p: float) -> str:
+    if p < 0.001:
+        return "<0.001"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def findings(differences: Sequence[Difference], ranking: Sequence[str], metric: str) -> list[str]:
+    """Who is ahead over all tasks, a sentence for each pair. `ranking` has the best first."""
+    rows = {frozenset((d.a, d.b)): d for d in differences if (d.task, d.metric) == (ALL, metric)}
+    pairs = combinations(ranking, 2) if len(ranking) <= _ALL_PAIRS else pairwise(ranking)
+    return [_sentence(rows[frozenset(pair)], *pair) for pair in pairs if frozenset(pair) in rows]
+
+
+def _sentence(row: Difference, first: str, second: str) -> str:
+    sign = 1 if row.b == first else -1
+    low, high = sorted((sign * row.low, sign * row.high))
+    gap = f"{abs(row.difference):.1f} points"
+    p = format_p(row.p)
+    evidence = f"95% interval {low:.1f} to {high:.1f}, p {'< 0.001' if '<' in p else f'= {p}'}"
+    if row.verdict == "too_few":
+        return (
+            f"No verdict on {first} and {second}: it takes {MIN_CLUSTERS} independent "
+            f"questions, and they share {row.clusters}."
+        )
+    if row.ahead:
+        text = f"{first} is ahead of {second} by {gap} ({evidence})."
+        doubt = " The lead is steady, but small enough for rare large losses to undo it."
+        return text if row.excludes_zero else text + doubt
+    text = f"The data cannot tell {first} and {second} apart: the gap is {gap} ({evidence})."
+    doubt = " The interval misses zero, but unlike p it does not allow for the other rows tested."
+    return text + doubt if row.excludes_zero else text
+
+
+def notes(runs: Sequence[ScoredRun], shared: Shared) -> Iterator[str]:
+    """What a reader must know before trusting the figures."""
+    if shared.left_out:
+        total = shared.left_out + len(shared.identities)
+        why = "they have no score" if len(runs) == 1 else "not every run scored them"
+        yield (
+            f"Left out: {shared.left_out:,} of {total:,} samples, as {why} "
+            f"({describe_reasons(shared.reasons)})."
+        )
+    tasks = dict.fromkeys(score.task for run in runs for score in run.scores)
+    if lost := [task for task in tasks if task not in shared.samples["task"]]:
+        yield f"No sample of {', '.join(lost)} is left, so `all` does not include it."
+    if shared.without_citation_score:
+        yield (
+            f"Citation scores leave out {shared.without_citation_score:,} more of the samples for "
+            "every run: the paper's protocol gives an empty reply no citation score."
+        )
+    if len(runs) > 1 and any(run.info.prompts_sha256 is None for run in runs):
+        yield "Replies made elsewhere carry no prompt hash, so their prompts could not be checked."
+    for run in runs:
+        yield from (f"{run.name}: {note}" for note in _run_notes(run))
+
+
+def _run_notes(run: ScoredRun) -> Iterator[str]:
+    scored = [score for score in run.scores if score.status.scored]
+    for status, what in (
+        (Status.CUT_OFF, "hit the output cap"),
+        (Status.REFUSED, "were refusals"),
+    ):
+        if count := sum(score.status is status for score in scored):
+            yield f"{count:,} of {len(scored):,} replies {what}, and are scored as they stand."
+    unscored = [score for score in run.scores if not score.status.scored]
+    kept = {(score.task, score.index) for score in scored}
+    if count := sum((score.task, score.index) in kept for score in unscored):
+        yield f"{count:,} repeats have no score; their samples count by their other repeats."
+    late = (run.responses.get(score.key) for score in unscored)
+    if count := sum(response.status.scored for response in late if response):
+        yield f"{count:,} replies came after it was scored. Score it again to include them."
+    models = {r.model for r in run.responses.values() if r.model and r.status.scored}
+    if len(models) > 1:
+        yield f"its replies came from several models: {', '.join(sorted(models))}."
+    yield from run.info.notes

@@ -1,0 +1,106 @@
+"""Scored runs as analysis sees them: their names, and whether they can be compared."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from citebench.core.errors import CitebenchError
+from citebench.core.records import Key, Response, Score
+from citebench.core.results import RunInfo, signature_parts
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScoredRun:
+    #: Unlike the label, unique among the runs that are read together.
+    name: str
+    path: Path
+    info: RunInfo
+    scores: Sequence[Score]
+    responses: Mapping[Key, Response]
+    #: By task and index: a name that two runs share only for the very same sample.
+    identities: Mapping[tuple[str, int], str]
+
+    @property
+    def signature(self) -> dict[str, str]:
+        return signature_parts(self.info.signature or "")
+
+    def identity(self, score: Score) -> str:
+        return self.identities[score.task, score.index]
+
+
+def distinct_names(runs: Sequence[tuple[Path, RunInfo]]) -> list[str]:
+    """The labels, with what tells them apart wherever two are the same."""
+    names = [info.label for _, info in runs]
+    for suffixes in (
+        [f" + {info.retrieval}" if info.retrieval else "" for _, info in runs],
+        [f" ({path.resolve().name})" for path, _ in runs],
+    ):
+        pairs = list(zip(names, suffixes, strict=True))
+        kinds = Counter(name for name, _ in set(pairs))
+        names = [name + suffix if kinds[name] > 1 else name for name, suffix in pairs]
+    unique: list[str] = []
+    for name in names:
+        candidate, number = name, 1
+        while candidate in unique:
+            number += 1
+            candidate = f"{name} #{number}"
+        unique.append(candidate)
+    return unique
+
+
+def check_comparable(runs: Sequence[ScoredRun], allow_different: bool) -> dict[str, dict[str, str]]:
+    """The parts of the signature that differ, each with its value by run."""
+    parts = dict.fromkeys(["data", "prompts", *(part for run in runs for part in run.signature)])
+    differing = {
+        part: {run.name: run.signature.get(part, "none") for run in runs}
+        for part in parts
+        if len({_compared_by(run, part) for run in runs}) > 1
+    }
+    if not differing.keys() & {"data", "prompts"} and (sent := _first_other_prompt(runs)):
+        differing["prompts"] = sent
+    if differing and not allow_different:
+        raise CitebenchError(
+            f"These runs are not comparable. {' '.join(describe_differences(differing))}",
+            _remedy(differing),
+        )
+    return differing
+
+
+def describe_differences(differing: Mapping[str, Mapping[str, str]]) -> list[str]:
+    return [
+        f"They differ in {'scoring version' if part == 'v' else part}: "
+        + "; ".join(f"{name} has {value}" for name, value in values.items())
+        + "."
+        for part, values in differing.items()
+    ]
+
+
+def _compared_by(run: ScoredRun, part: str) -> str | None:
+    # By hash alone: the same samples may come from files of different names.
+    hashes = {"data": run.info.data_sha256, "prompts": run.info.prompts_sha256}
+    return hashes[part] if part in hashes else run.signature.get(part)
+
+
+def _first_other_prompt(runs: Sequence[ScoredRun]) -> dict[str, str] | None:
+    """What was really sent, where the manifests agree and the responses do not."""
+    sent: dict[Key, dict[str, str]] = {}
+    for run in runs:
+        for key, response in run.responses.items():
+            if response.prompt_sha256:
+                sent.setdefault(key, {})[run.name] = response.prompt_sha256
+    for key, hashes in sent.items():
+        if len(set(hashes.values())) > 1:
+            where = f"for sample {key.position} of {key.task}"
+            return {name: f"{value[:12]} {where}" for name, value in hashes.items()}
+    return None
+
+
+def _remedy(differing: Mapping[str, object]) -> str:
+    if "retrieval" in differing:
+        return "To compare retrieval with full context, add --allow-different."
+    if differing.keys() & {"data", "prompts"}:
+        mend = "Run the models with the same data and options"
+    else:
+        mend = "Score them again with the same options (`citebench score RUN`)"
+    return f"{mend}, or add --allow-different to compare them with the difference labelled."

@@ -1,0 +1,62 @@
+"""A comparison in the terminal."""
+
+import sys
+
+import rich.table
+from rich import box
+from rich.text import Text
+
+from citebench.analysis.comparison import Comparison
+from citebench.analysis.findings import SUBJECTS
+from citebench.core.console import stdout
+from citebench.report.cells import Cell, one_line
+from citebench.report.tables import Table, headline, signatures, tables, warnings
+
+
+def print_comparison(comparison: Comparison) -> None:
+    """The details come first, so that the leaderboard and the verdicts stay on the screen."""
+    leaderboard, *details = tables(comparison)
+    for table in (*details, leaderboard):
+        _print_table(table)
+    _say(f"{headline(comparison)}.")
+    for metric, sentences in comparison.findings.items():
+        if sentences:
+            _say(SUBJECTS[metric], "bold")
+        for sentence in sentences:
+            _say(f"  {sentence}")
+    for note in (*warnings(comparison), *comparison.notes):
+        _say(note, "yellow")
+    distinct = signatures(comparison)
+    for names, signature in distinct:
+        _say(f"Signature{f' of {names}' if len(distinct) > 1 else ''}: {signature}", "dim")
+
+
+def _say(text: str, style: str = "") -> None:
+    stdout.print(one_line(text), style=style, soft_wrap=True)
+
+
+def _print_table(table: Table) -> None:
+    grid = rich.table.Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for name, cell in zip(table.header, table.rows[0], strict=True):
+        grid.add_column(
+            name, justify="right" if isinstance(cell, Cell) else "left", overflow="fold"
+        )
+    for row in table.without_repeats():
+        grid.add_row(*map(_text, row))
+    if not stdout.is_terminal:  # a file has no right margin
+        grid.width = stdout.measure(grid, options=stdout.options.update_width(sys.maxsize)).maximum
+    _say(table.title, "bold")
+    stdout.print(grid, crop=False)
+    for note in table.notes:
+        stdout.print(one_line(note), style="dim")
+    stdout.print()
+
+
+def _text(cell: str | Cell) -> Text:
+    if isinstance(cell, str):
+        return Text(one_line(cell))
+    # Intervals are padded to one width, so that the figures before them line up.
+    interval = f" {cell.interval:>{16 if cell.signed else 13}}" if cell.interval else ""
+    return Text.assemble(cell.value, (interval, "dim"))

@@ -1,0 +1,153 @@
+"""A comparison as Markdown, LaTeX or CSV. Outside text is escaped for each, and stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from citebench.analysis.comparison import Comparison
+from citebench.analysis.findings import SUBJECTS
+from citebench.report.cells import Cell, one_line
+from citebench.report.tables import Table, headline, signatures, tables, warnings
+
+# Underscores within a word mean nothing to Markdown. Full addresses would turn into links.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|#&~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+]")
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        # After the `\\` that ends a row, a bare `[` or `*` would be read as its option.
+        **{character: f"{{{character}}}" for character in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+_COLUMNS = (
+    *("table", "run", "a", "b", "group", "metric", "value"),
+    *("low", "high", "p", "n", "verdict", "note"),
+)
+
+
+def markdown(comparison: Comparison) -> str:
+    blocks = [f"# {headline(comparison)}"]
+    for title, sentences in _prose(comparison):
+        items = (re.sub(r"^(\d+)([.)])", r"\1\\\2", _markdown(text)) for text in sentences)
+        blocks += [f"## {title}", "\n".join(f"- {item}" for item in items)]
+    for table in tables(comparison):
+        lines = [
+            table.header,
+            ["--:" if isinstance(cell, Cell) else ":--" for cell in table.rows[0]],
+            *([_markdown(c) if isinstance(c, str) else str(c) for c in row] for row in table.rows),
+        ]
+        grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        blocks += [f"## {_markdown(table.title)}", grid, *map(_markdown, table.notes)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def latex(comparison: Comparison) -> str:
+    blocks = ["% Needs \\usepackage{booktabs,longtable}", f"{headline(comparison)}."]
+    for title, sentences in _prose(comparison):
+        blocks.append("\n".join([f"\\paragraph{{{title}}}", *map(_latex, sentences)]))
+    blocks += map(_latex_table, tables(comparison))
+    return "\n\n".join(blocks) + "\n"
+
+
+def tidy_csv(comparison: Comparison) -> str:
+    """One table with a row for each figure, unrounded."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in _csv_rows(comparison):
+        writer.writerow({name: _inert(value) for name, value in row.items()})
+    return text.getvalue()
+
+
+FORMATS: dict[str, Callable[[Comparison], str]] = {
+    "markdown": markdown,
+    "csv": tidy_csv,
+    "latex": latex,
+}
+
+
+def _prose(comparison: Comparison) -> list[tuple[str, list[str]]]:
+    parts = [
+        *((SUBJECTS[metric], sentences) for metric, sentences in comparison.findings.items()),
+        ("Notes", [*warnings(comparison), *comparison.notes]),
+        ("Signature", [f"{names}: {signature}" for names, signature in signatures(comparison)]),
+    ]
+    return [(title, sentences) for title, sentences in parts if sentences]
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN.sub(lambda m: _ENTITIES.get(m[0], f"\\{m[0]}"), one_line(text))
+
+
+def _latex(text: str) -> str:
+    return one_line(text).translate(_LATEX)
+
+
+def _latex_table(table: Table) -> str:
+    def line(cells: Any) -> str:
+        return " & ".join(map(_latex_cell, cells)) + r" \\"
+
+    columns = "".join("r" if isinstance(cell, Cell) else "l" for cell in table.rows[0])
+    lines = [
+        f"\\begin{{longtable}}{{{columns}}}",
+        f"\\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}} \\\\",
+        r"\toprule",
+        line(table.header),
+        r"\midrule",
+        *map(line, table.without_repeats()),
+        r"\bottomrule",
+        r"\end{longtable}",
+    ]
+    return "\n".join(lines)
+
+
+def _latex_cell(cell: str | Cell) -> str:
+    if isinstance(cell, str):
+        return _latex(cell)
+    return "--" if cell.value == "-" else str(cell).replace("-", "$-$").replace("<", "$<$")
+
+
+def _csv_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    record = comparison.to_record()
+    for by, means in {"task": record["means"], **record["breakdowns"]}.items():
+        yield from ({**m, "table": by, "group": m[by], "value": m["mean"]} for m in means)
+    for row in record["differences"]:
+        yield {**row, "table": "difference", "group": row["task"], "value": row["difference"]}
+    for run in record["runs"]:
+        figures = {**run, **{f"{k}_statements": n for k, n in run["statements"].items()}}
+        figures |= {f"{status}_replies": n for status, n in run["counts"].items()}
+        yield from _figures(figures, table="run", run=run["name"])
+        yield {"table": "signature", "run": run["name"], "note": run["signature"]}
+    for effect in record["retrieval"]:
+        pair = {"a": effect["full"], "b": effect["retrieved"]}
+        yield from _figures({**effect["differences"], **effect}, table="retrieval", **pair)
+    for row in record["published"]:
+        table = "published" if row["published"] else "measured"
+        note = "impossible" if row["impossible"] else None
+        yield from _figures(row, table=table, run=row["model"], group=row["group"], note=note)
+    yield from ({"table": "note", "note": n} for n in (*warnings(comparison), *comparison.notes))
+
+
+def _figures(values: dict[str, Any], **labels: str | None) -> Iterator[dict[str, Any]]:
+    """A row for each number and each estimate among the values."""
+    for metric, value in values.items():
+        if isinstance(value, dict) and "mean" in value:
+            yield {**labels, **value, "metric": metric, "value": value["mean"]}
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            yield {**labels, "metric": metric, "value": value}
+
+
+def _inert(value: Any) -> Any:
+    """Text that a spreadsheet will not take for a formula."""
+    if not isinstance(value, str):
+        return value
+    text = one_line(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
