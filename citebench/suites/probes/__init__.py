@@ -1,0 +1,1 @@
+"""Generated samples with exact ground truth, in which one variable changes at a time."""

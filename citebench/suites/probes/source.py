@@ -1,0 +1,73 @@
+"""The samples of a grid, made one at a time."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, product
+from pathlib import Path
+
+from citebench.core.documents import read_documents
+from citebench.core.errors import CitebenchError
+from citebench.core.records import Sample
+from citebench.core.tokens import Tokenizer
+from citebench.suites.probes.filler import padded_samples
+from citebench.suites.probes.grid import Cell, Grid
+from citebench.suites.probes.haystack import Haystack
+from citebench.suites.probes.needles import counting_stars, multi_needle, single_needle
+from citebench.suites.probes.texts import document_sentences, generated_sentences
+from citebench.suites.probes.timeline import timelines
+from citebench.suites.source import Source
+
+_PLANTERS = {"multi-needle": multi_needle, "counting-stars": counting_stars}
+
+
+def probe_source(
+    kinds: Sequence[str],
+    grid: Grid,
+    *,
+    haystack: Sequence[Path] = (),
+    repeat_haystack: bool = False,
+    data: Source | None = None,
+) -> Source:
+    """Only one trial's haystack and one sample are in memory at a time."""
+    if ("filler" in kinds) != (data is not None):
+        raise CitebenchError(
+            "filler pads your own samples, so it and --data need each other.",
+            "Write `citebench probe filler --data FILE`. To run probes that --save wrote, "
+            "use `citebench run --data FILE`.",
+        )
+    texts = [document.text for path in haystack for document in read_documents(path)]
+
+    def trial_samples(trial: int) -> Iterator[Sample]:
+        rng = random.Random(f"{grid.seed}:{trial}:haystack")
+        sentences = document_sentences(texts, rng) if texts else generated_sentences(rng)
+        hay = Haystack(cycle(sentences) if repeat_haystack else sentences, grid.tokenizer)
+        if texts and set(kinds) != {"timeline"}:
+            hay.require(max(grid.lengths))
+        for kind in kinds:
+            if kind == "filler" and data:
+                yield from padded_samples(grid, trial, data, hay)
+                continue
+            for length, depth in product(grid.lengths, grid.depths):
+                cell = Cell(grid, kind, trial, length, depth)
+                if kind == "timeline":
+                    yield from timelines(cell)
+                else:
+                    yield _PLANTERS.get(kind, single_needle)(cell, hay)
+
+    def read() -> Iterator[Sample]:
+        positions: Counter[str] = Counter()
+        for trial in range(grid.trials):
+            for sample in trial_samples(trial):
+                yield replace(sample, index=positions[sample.task])
+                positions[sample.task] += 1
+
+    return Source("probe", read)
+
+
+def needle_samples(count: int, length: int, seed: int, tokenizer: Tokenizer) -> Iterator[Sample]:
+    """`count` single needles at evenly spread depths. `meta["needle"]` is the planted sentence."""
+    depths = tuple(100 * (i + 0.5) / count for i in range(count))
+    grid = Grid(lengths=(length,), depths=depths, trials=1, seed=seed, tokenizer=tokenizer)
+    return iter(probe_source(["needle"], grid).read())
