@@ -9,7 +9,13 @@ from typing import NamedTuple
 from citebench.core.console import log, progress_bar
 from citebench.core.encodings import check_size, read_html, read_text
 from citebench.core.errors import CitebenchError, brief
-from citebench.core.jsonfiles import JSON_SUFFIXES, MANIFEST_SUFFIX, Record, read_records
+from citebench.core.jsonfiles import (
+    JSON_SUFFIXES,
+    MANIFEST_SUFFIX,
+    Record,
+    manifest_path,
+    read_records,
+)
 from citebench.core.jsonio import well_formed
 from citebench.core.prose import html_text, markdown_text, plain_text
 
@@ -61,12 +67,18 @@ def _folder_files(folder: Path, ignore: Collection[Path]) -> dict[str, Path]:
             continue
         if file.suffix.lower() not in (*_READERS, *JSON_SUFFIXES):
             others.append(inside.as_posix())
-        elif not file.name.endswith(MANIFEST_SUFFIX):
+        elif not _is_built(file):
             files[_name(inside.as_posix())] = file
     if others:
         shown = ", ".join(sorted(others)[:5]) + (", ..." if len(others) > 5 else "")
         log.warning("Left out of %s, as not %s (%d): %s", folder, _KINDS, len(others), shown)
     return dict(sorted(files.items()))
+
+
+def _is_built(file: Path) -> bool:
+    """Whether it is a suite or a manifest that an earlier build left among the documents."""
+    is_suite = file.suffix.lower() in JSON_SUFFIXES and manifest_path(file).exists()
+    return is_suite or file.name.endswith(MANIFEST_SUFFIX)
 
 
 def _read_file(name: str, file: Path) -> Iterator[Document]:

@@ -129,7 +129,7 @@ def _unicode_form(file: BinaryIO, path: Path) -> str | None:
         decoder.decode(b"", final=True)
     except UnicodeDecodeError:
         return None
-    return "utf-8-sig"
+    return "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
 
 
 def _western(file: BinaryIO, path: Path) -> str:

@@ -1,6 +1,7 @@
 """Plain paragraphs from hard-wrapped text, Project Gutenberg books, Markdown and HTML."""
 
 import re
+import unicodedata
 from html.parser import HTMLParser
 
 from citebench.core.lexical import words
@@ -25,7 +26,7 @@ _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((?:https?:|mailto:|[#./]|[\w/-]+\.\w)[^
 
 def plain_text(text: str) -> str:
     """One line for each paragraph or list item, and one blank line between paragraphs."""
-    text = _LINE_END.sub("\n", text).replace("\xad\n", "")
+    text = _LINE_END.sub("\n", unicodedata.normalize("NFC", text)).replace("\xad\n", "")
     text = _LIGATURE.sub(lambda match: _LIGATURES[match[0]], _NOISE.sub("", text))
     lines = [line.strip() for line in _book_body(text).split("\n")]
     return re.sub(r"\n{3,}", "\n\n", _unwrap(lines)).strip()

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from citebench.core.errors import CitebenchError
-from citebench.core.jsonfiles import Record, read_records
+from citebench.core.jsonfiles import JSON_SUFFIXES, MANIFEST_SUFFIX, Record, read_records
 from citebench.core.records import Sample
 from citebench.core.tasks import Task, all_tasks, find_task, get_task
 from citebench.suites.records import parse_sample
-
-_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 def read_samples(path: Path, tasks: Sequence[str] = ()) -> Iterator[Sample]:
@@ -29,7 +27,7 @@ def records_by_task(path: Path, tasks: Sequence[str] = ()) -> Iterator[tuple[Rec
     wanted = [get_task(name) for name in tasks]
     chosen = wanted[0] if len(wanted) == 1 else None
     found = set()
-    for file in _files(path):
+    for file in json_files(path):
         named = find_task(file.stem)
         default = (named or chosen) if path.is_dir() else (chosen or named)
         for record in read_records(file):
@@ -58,15 +56,16 @@ def _own_task(record: Record) -> Task | None:
     return task
 
 
-def _files(path: Path) -> list[Path]:
+def json_files(path: Path) -> list[Path]:
+    """The file itself, or the JSON files directly inside the folder."""
     if not path.is_dir():
         return [path]
     files = [
         file
         for file in sorted(path.iterdir())
-        if file.suffix.lower() in _SUFFIXES
+        if file.suffix.lower() in JSON_SUFFIXES
         and not file.name.startswith(".")
-        and not file.name.endswith(".manifest.json")
+        and not file.name.endswith(MANIFEST_SUFFIX)
     ]
     if not files:
         raise CitebenchError(

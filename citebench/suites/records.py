@@ -5,7 +5,7 @@ from typing import Any
 
 from citebench.core.errors import CitebenchError
 from citebench.core.gold import needle_passage, star_counts
-from citebench.core.jsonfiles import Record
+from citebench.core.jsonfiles import Record, lower_keys
 from citebench.core.jsonio import digest
 from citebench.core.records import Answer, Passage, Sample
 from citebench.core.tasks import Task
@@ -16,7 +16,7 @@ def parse_sample(record: Record, task: Task, index: int) -> Sample:
     fields = record.fields
     docs = _passages(record)
     question = _text(record, "question")
-    answer = _answer(record)
+    answer = parse_answer(record)
     length = _length(record)
     hardness = _text(record, "hardness")
     identifier, meta = fields.get("id"), fields.get("meta")
@@ -53,7 +53,7 @@ def _passages(record: Record) -> tuple[Passage, ...]:
         if isinstance(doc, str):
             passages.append(Passage(doc))
             continue
-        named = {k.strip().lower(): v for k, v in doc.items()} if isinstance(doc, dict) else {}
+        named = lower_keys(doc) if isinstance(doc, dict) else {}
         if not isinstance(named.get("text"), str):
             raise _bad(record, f"passage {number} has no text", remedy)
         title = named.get("title")
@@ -68,7 +68,7 @@ def _text(record: Record, name: str) -> str | None:
     return None if value is None or not str(value).strip() else str(value)
 
 
-def _answer(record: Record) -> Answer | None:
+def parse_answer(record: Record) -> Answer | None:
     value = record.fields.get("answer")
     answers: list[str | int | float] = []
     for item in value if isinstance(value, list) else [value]:

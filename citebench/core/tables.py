@@ -1,0 +1,125 @@
+"""Rows from a user's table: CSV, TSV, xlsx, JSON or JSON Lines, however it was saved."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from citebench.core.console import log
+from citebench.core.delimited import Row, check_widths, split_rows
+from citebench.core.encodings import check_size, read_head, read_text
+from citebench.core.errors import CitebenchError
+from citebench.core.jsonfiles import JSON_SUFFIXES, Record, read_records
+from citebench.core.workbooks import read_sheets
+
+MAX_TABLE_BYTES = 100_000_000
+_HEADER_WITHIN = 50
+_DELIMITERS = ",;\t|"
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    #: Each column, with the other names that it may go by.
+    names: Mapping[str, Sequence[str]]
+    #: A header has all the columns of at least one of these.
+    required: Sequence[Sequence[str]]
+
+    def name_of(self, cell: Any) -> str | None:
+        text = " ".join(re.findall(r"[^\W_]+", str(cell)[:100].casefold()))
+        return next((name for name, others in self.names.items() if text in (name, *others)), None)
+
+    def is_header(self, cells: Sequence[Any]) -> bool:
+        present = set(map(self.name_of, cells))
+        return any(present.issuperset(group) for group in self.required)
+
+
+def read_table(path: Path, columns: Columns) -> list[Record]:
+    """The rows below the header, with the known columns only. Empty rows are left out."""
+    check_size(path, MAX_TABLE_BYTES)
+    if path.suffix.lower() in JSON_SUFFIXES:
+        records = [_renamed(record, columns) for record in read_records(path)]
+        return [record for record in records if not all(map(_blank, record.fields.values()))]
+    if path.is_file() and read_head(path).startswith(b"PK\x03\x04"):
+        return _workbook(path, columns)
+    return _delimited(path, columns)
+
+
+def _blank(cell: Any) -> bool:
+    return cell is None or not str(cell).strip()
+
+
+def _positions(where: str, header: Sequence[Any], columns: Columns) -> dict[str, int]:
+    """Where each known column is. Its own name wins over another that it may go by."""
+    positions = {}
+    names = [columns.name_of(cell) for cell in header]
+    for name in columns.names:
+        found = [i for i, other in enumerate(names) if other == name]
+        found = [i for i in found if str(header[i]).strip().casefold() == name] or found
+        if len(found) > 1:
+            raise CitebenchError(
+                f"{where}: {len(found)} columns stand for `{name}`.", "Keep one, or rename them."
+            )
+        if found:
+            positions[name] = found[0]
+    return positions
+
+
+def _renamed(record: Record, columns: Columns) -> Record:
+    values = list(record.fields.values())
+    positions = _positions(record.where, list(record.fields), columns)
+    if values and not positions:
+        raise _no_header(record.where, columns, list(record.fields))
+    return Record(record.where, {name: values[i] for name, i in positions.items()})
+
+
+def _no_header(where: str, columns: Columns, first: Sequence[Any]) -> CitebenchError:
+    wanted = ", or ".join(" and ".join(f"`{name}`" for name in group) for group in columns.required)
+    found = ", ".join(str(cell) for cell in first if not _blank(cell))[:100]
+    return CitebenchError(
+        f"{where}: no header with {wanted}; found {repr(found) if found else 'nothing'}.",
+        "Name the columns in the first row.",
+    )
+
+
+def _header_index(rows: Sequence[Row], columns: Columns) -> int | None:
+    top = enumerate(rows[:_HEADER_WITHIN])
+    return next((index for index, row in top if columns.is_header(row.cells)), None)
+
+
+def _records(rows: Sequence[Row], columns: Columns) -> list[Record]:
+    """`rows` begins with the header."""
+    positions = _positions(rows[0].where, rows[0].cells, columns)
+    records = []
+    for where, cells in rows[1:]:
+        fields = {name: cells[i] if i < len(cells) else None for name, i in positions.items()}
+        repeats_header = all(columns.name_of(cell) == name for name, cell in fields.items())
+        if not repeats_header and not all(map(_blank, fields.values())):
+            records.append(Record(where, fields))
+    return records
+
+
+def _workbook(path: Path, columns: Columns) -> list[Record]:
+    sheets = read_sheets(path)
+    headers = {name: _header_index(rows, columns) for name, rows in sheets.items()}
+    tables = {name: sheets[name][start:] for name, start in headers.items() if start is not None}
+    if not tables:
+        first = next((rows[0] for rows in sheets.values() if rows), Row(str(path), []))
+        raise _no_header(first.where, columns, first.cells)
+    if len(tables) > 1:
+        log.warning("%s: reading the rows of all these sheets: %s.", path, ", ".join(tables))
+    return [record for rows in tables.values() for record in _records(rows, columns)]
+
+
+def _delimited(path: Path, columns: Columns) -> list[Record]:
+    text = read_text(path)
+    for delimiter in _DELIMITERS:
+        top = list(islice(split_rows(text, delimiter, path, strict=False), _HEADER_WITHIN))
+        start = _header_index(top, columns)
+        if start is not None:
+            rows = list(split_rows(text, delimiter, path))[start:]
+            check_widths(rows[0], rows[1:], delimiter)
+            return _records(rows, columns)
+    line = text[: len(text) - len(text.lstrip())].count("\n") + 1
+    raise _no_header(f"{path}, line {line}", columns, [text.lstrip().partition("\n")[0]])

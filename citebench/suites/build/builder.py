@@ -1,0 +1,119 @@
+"""From a plan to samples, with an account of what was left out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from citebench.core.console import progress_bar
+from citebench.core.errors import CitebenchError
+from citebench.core.lengths import format_length
+from citebench.core.records import Sample
+from citebench.suites.build.entities import Recogniser
+from citebench.suites.build.hardness import LEVELS, rank
+from citebench.suites.build.padding import Padded, Padder
+from citebench.suites.build.plan import MORE_PADDING, TOO_LITTLE_PADDING, Job, Plan, Settings
+from citebench.suites.build.screening import Rejection, Screen
+from citebench.suites.build.seeds import Seed, Skip
+
+
+class Builder:
+    """Call `samples` once, then `summary`."""
+
+    def __init__(
+        self, plan: Plan, settings: Settings, reference: Mapping[str, float] | None = None
+    ) -> None:
+        self.recogniser = Recogniser(settings.spacy_model)
+        self._plan = plan
+        self._settings = settings
+        self._reference = reference
+        self._skipped = list(plan.skipped)
+        self._rejected: Counter[Rejection] = Counter()
+        self._lengths: dict[int, list[int]] = {length: [] for length in settings.lengths}
+        self._levels: dict[Seed, str] = {}
+
+    def samples(self) -> Iterator[Sample]:
+        """A seed at a time, at each of its lengths."""
+        built = self._padded()
+        if self._reference is not None:
+            # Only seeds that could be padded are ranked, so that the thirds come out even.
+            held = list(built)
+            self._levels = rank([seed for seed, _ in held], self._reference, self._settings.seed)
+            built = iter(held)
+        positions: Counter[str] = Counter()
+        for seed, padded in built:
+            self._lengths[padded.target].append(padded.tokens)
+            yield self._sample(seed, padded, positions[seed.task.name])
+            positions[seed.task.name] += 1
+        self._check_filled()
+
+    def summary(self) -> dict[str, Any]:
+        skipped = defaultdict(list)
+        for skip in self._skipped:
+            skipped[skip.reason, skip.length].append(skip.id)
+        levels = Counter(self._levels.values())
+        return {
+            "samples": sum(map(len, self._lengths.values())),
+            "lengths": [
+                {
+                    "target": target,
+                    "samples": len(tokens),
+                    "shortest": min(tokens, default=None),
+                    "longest": max(tokens, default=None),
+                }
+                for target, tokens in self._lengths.items()
+            ],
+            "hardness": {level: levels[level] for level in LEVELS} if levels else None,
+            "padding_rejected": {reason.value: self._rejected[reason] for reason in Rejection},
+            "seeds_skipped": [
+                {"reason": reason, "length": length, "count": len(ids), "ids": ids}
+                for (reason, length), ids in skipped.items()
+            ],
+        }
+
+    def _padded(self) -> Iterator[tuple[Seed, Padded]]:
+        jobs = [job for job in self._plan.jobs if job.lengths]
+        with progress_bar("Filtering and padding", len(jobs)) as advance:
+            for job in jobs:
+                padder = self._padder(job)
+                for length in job.lengths:
+                    if padded := padder.pad(length):
+                        yield job.seed, padded
+                    else:
+                        self._skipped.append(Skip(job.seed.id, TOO_LITTLE_PADDING, length))
+                self._rejected.update(padder.rejected)
+                advance(1)
+
+    def _padder(self, job: Job) -> Padder:
+        seed, context, pool, _ = job
+        screen = Screen(seed, context, self.recogniser, self._settings.max_shared_entities)
+        key = f"{self._settings.seed}:{seed.group}"
+        return Padder(seed, context, pool, screen, self._plan.cutter, key)
+
+    def _sample(self, seed: Seed, padded: Padded, index: int) -> Sample:
+        meta = {**seed.meta, "target_length": padded.target}
+        if self._reference is not None:
+            meta["reference_score"] = self._reference[seed.group]
+        return Sample(
+            id=f"{seed.id}@{format_length(padded.target)}",
+            task=seed.task.name,
+            index=index,
+            question=seed.question,
+            answer=seed.answer,
+            role=seed.role,
+            docs=padded.passages,
+            gold_passages=padded.gold,
+            length=padded.tokens,
+            hardness=self._levels.get(seed),
+            group=seed.group,
+            meta=meta,
+        )
+
+    def _check_filled(self) -> None:
+        for skip in self._skipped:
+            if skip.reason == TOO_LITTLE_PADDING and skip.length and not self._lengths[skip.length]:
+                why = "".join(f"; {n:,} times: {r}" for r, n in self._rejected.most_common())
+                raise CitebenchError(
+                    f"Too little padding passes the filter to bring any seed near "
+                    f"{format_length(skip.length)} tokens{why}.",
+                    MORE_PADDING,
+                )

@@ -1,0 +1,29 @@
+"""What a built suite's manifest says of its files: hashes, and no path of this machine."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from citebench.core.jsonio import well_formed
+
+FORMAT = 1
+
+
+class Sources:
+    """The files that a build read."""
+
+    def __init__(self) -> None:
+        self.entries: list[dict[str, str]] = []
+        self.paths: set[Path] = set()
+
+    def add(self, role: str, given: Path, files: Iterable[Path]) -> None:
+        base = given if given.is_dir() else given.parent
+        for file in dict.fromkeys(files):
+            name = well_formed(file.relative_to(base).as_posix())
+            self.entries.append({"role": role, "file": name, "sha256": file_sha256(file)})
+            self.paths.add(file.resolve())
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

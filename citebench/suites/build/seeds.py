@@ -1,0 +1,94 @@
+"""What a suite is built from, before anything is cut or counted."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
+
+from citebench.core.documents import Document
+from citebench.core.jsonio import digest
+from citebench.core.records import Answer
+from citebench.core.tasks import Task
+from citebench.suites.chunking import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    """A stretch of text that is cut into passages on its own."""
+
+    #: The document, article or conversation. It never pads a seed that comes from it.
+    origin: str
+    body: str
+    #: The first line of each passage, such as an article's name or a session's date.
+    heading: str = ""
+    #: Shown beside each passage, and not counted in the length.
+    title: str | None = None
+    #: The corpus's own sentences or turns.
+    units: tuple[Span, ...] | None = None
+
+    @classmethod
+    def joined(cls, origin: str, units: Iterable[str], separator: str, heading: str = "") -> Self:
+        parts = [unit.strip() for unit in units]
+        starts = accumulate((len(part) + len(separator) for part in parts), initial=0)
+        spans = tuple(
+            (start, start + len(part)) for part, start in zip(parts, starts, strict=False)
+        )
+        return cls(origin, separator.join(parts), heading, units=spans)
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        title = document.name.removesuffix(document.file.suffix)
+        return cls(digest(document.text), document.text, title=title)
+
+    def untitled(self) -> Self:
+        return replace(self, title=None)
+
+
+class Evidence(NamedTuple):
+    text: Text
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, eq=False)
+class Seed:
+    """A question with its own context."""
+
+    id: str
+    task: Task
+    question: str | None
+    answer: Answer
+    texts: tuple[Text, ...]
+    evidence: tuple[Evidence, ...] = ()
+    role: str | None = None
+    #: A record's own group, if it has one.
+    cluster: str | None = None
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def answers(self) -> list[str]:
+        return list(map(str, self.answer if isinstance(self.answer, tuple) else [self.answer]))
+
+    @property
+    def origins(self) -> frozenset[str]:
+        return frozenset(text.origin for text in self.texts)
+
+    @property
+    def group(self) -> str:
+        """The same at every length and under every setting, which `--hardness-from` relies on."""
+        identity = [self.task.name, self.question, self.answer, sorted(self.origins)]
+        return self.cluster or digest(identity)[:16]
+
+
+class Skip(NamedTuple):
+    """A seed that was left out, at one length or at all."""
+
+    id: str
+    reason: str
+    length: int | None = None
+
+
+@dataclass(slots=True)
+class Material:
+    seeds: list[Seed] = field(default_factory=list)
+    padding: list[Text] = field(default_factory=list)
+    skipped: list[Skip] = field(default_factory=list)
