@@ -8,7 +8,7 @@ from citebench.analysis.probes import HOLDS, Cell, Column, Compounding, Place, S
 from citebench.core.console import printable
 from citebench.core.lengths import format_length
 from citebench.core.tokens import BYTES_PER_TOKEN, ESTIMATE
-from citebench.report.tables import METRIC_NAMES
+from citebench.report.cells import METRIC_NAMES
 
 HEADING = "Accuracy by context length, with 95% intervals"
 _NUMBERS = dict(enumerate("Two Three Four Five Six Seven Eight Nine Ten".split(), 2))

@@ -44,7 +44,8 @@ def _guesses(sample: Sample, reply: Reply) -> Iterator[str]:
 def _misplaced(sample: Sample, reply: Reply, values: Sequence[Mention]) -> set[str]:
     """The values that the reply gives to another subject, and never to their own."""
     owners = dict(zip(sample.answers, _listed(sample.meta, "subjects"), strict=False))
-    right, wrong = set(), set()
+    right: set[str] = set()
+    wrong: set[str] = set()
     for sentence in reply.by_sentence([*values, *reply.find(owners.values())]):
         pairs = [sentence[i : i + 2] for i in range(0, len(sentence), 2)]
         shapes = {tuple(mention.value in owners for mention in pair) for pair in pairs}

@@ -13,9 +13,12 @@ _TIME_LABEL = re.compile(r"\b(?:(?P<began>beg[aiu]n|start|onset)|end(?:ed|s)?\b|
 _REVERTED = re.compile(
     r"(?<!not )(?<!never )(?<!n't )"
     r"\b(?:revert|revers|undo|undid|withdr[ae]w|roll(?:ed|ing)? ?-?back|back(?:ed|ing) out)\w*+"
-    r"(?!\W{1,4}(?:no|false)\b)|\| *yes\b"
+    r"(?!\W{1,4}(?:no|none|false)\b)|\| *yes\b"
 )
 _LINK = re.compile(r"(?:[\s:=|\"'?-]|\b(?:the|an?|was|is|of|one|mitigation|step|later)\b)*")
+_AND = re.compile(r"(?:[ ,/&]|\b(?:the|an?|and|or)\b)+")
+_NONE = re.compile(r"\b(?:none|nothing|no mitigation)\b")
+_YES = re.compile(r"\W{1,4}(?:yes|true)\b")
 _ORDINALS = {"first": 0, "second": 1, "middle": 1, "third": 2, "last": -1}
 _ORDINAL = re.compile(rf"\b(?:the|only) ({'|'.join(_ORDINALS)})\b")
 _PARTS = ("failed", "began", "contributed", "tried", "reverted", "ended")
@@ -80,26 +83,58 @@ def _order(mentions: Sequence[Mention]) -> list[str]:
 
 def _reverted(reply: Reply, tried: Sequence[Mention]) -> list[Mention]:
     """The mentions that the reply marks as reverted."""
-    cues = _REVERTED.finditer(reply.text)
-    marked = [mention for cue in cues if (mention := _marked_by(cue, reply, tried))]
+    marked = []
+    for cue in _REVERTED.finditer(reply.text):
+        earlier = [m for m in tried if m.start < cue.start()]
+        later = tried[len(earlier) :]
+        marked += _introduced(reply, cue, earlier, later) or _described(reply, cue, earlier, later)
+    if marked or "revert" in reply.text:
+        return marked
     # A bare list of answers names the reverted one a second time.
-    return marked or [m for i, m in enumerate(tried) if m.value in _order(tried[:i])]
+    return [m for i, m in enumerate(tried) if m.value in _order(tried[:i])]
 
 
-def _marked_by(cue: re.Match[str], reply: Reply, tried: Sequence[Mention]) -> Mention | None:
+def _introduced(
+    reply: Reply, cue: re.Match[str], earlier: Sequence[Mention], later: Sequence[Mention]
+) -> list[Mention]:
+    """As in "Reverted: the cache flush", with any others that are listed with it."""
+    if not later:
+        return []
+    gap = _gap(reply, cue.end(), later[0])
+    same_sentence = bool(earlier) and earlier[-1].start >= reply.sentence(cue.start())[0]
+    next_item = later[0].value not in _order(earlier) or "\n" in gap.partition(":")[0]
+    table_heading = "|" in gap and "\n" in gap
+    if not _LINK.fullmatch(gap) or table_heading or (same_sentence and next_item):
+        return []
+    listed = [later[0]]
+    for mention in later[1:]:
+        if not _AND.fullmatch(_gap(reply, listed[-1].end, mention)):
+            break
+        listed.append(mention)
+    return listed
+
+
+def _described(
+    reply: Reply, cue: re.Match[str], earlier: Sequence[Mention], later: Sequence[Mention]
+) -> list[Mention]:
+    """As in "the cache flush (later reverted)", or "the second was reverted"."""
     start, end = reply.sentence(cue.start())
-    earlier = [m for m in tried if m.start < cue.start()]
-    previous = earlier[-1] if earlier and earlier[-1].start >= start else None
-    following = tried[len(earlier)] if len(earlier) < len(tried) else None
-    if following and (previous is None or following.value in _order(earlier)):
-        # "Reverted: the cache flush", where the stem that matched is the name's last word.
-        gap = re.sub(r"\w+[ -]$", "", reply.text[cue.end() : following.start])
-        if _LINK.fullmatch(gap) and (previous is None or "\n" not in gap.partition(":")[0]):
-            return following
-    if ordinal := _ORDINAL.search(reply.text, previous.end if previous else start, end):
-        place, listed = _ORDINALS[ordinal[1]], _order(earlier)
-        if max(place, 0) < len(listed) and (previous is None or ordinal.start() < cue.start()):
-            return next(m for m in earlier if m.value == listed[place])
-    if previous is None and following and following.start < end:
-        return following
-    return previous
+    near = [m for m in earlier if m.start >= start]
+    between = reply.text[near[-1].end if near else start : cue.start()]
+    if _NONE.search(between):
+        return []
+    if (ordinal := _ORDINAL.search(between)) and max(_ORDINALS[ordinal[1]], 0) < len(
+        _order(earlier)
+    ):
+        value = _order(earlier)[_ORDINALS[ordinal[1]]]
+        return [m for m in earlier if m.value == value]
+    if near:
+        return near if "were" in between.split() else near[-1:]
+    if _YES.match(reply.text, cue.end()):  # a field of its own, under the mitigation's name
+        return list(earlier[-1:])
+    return [m for m in later[:1] if m.start < end]
+
+
+def _gap(reply: Reply, start: int, mention: Mention) -> str:
+    """The text up to a mitigation's name, whose stem is in its last word."""
+    return re.sub(r"\w+[ -]$", "", reply.text[start : mention.start])

@@ -19,7 +19,7 @@ def padded_samples(grid: Grid, trial: int, data: Source, haystack: Haystack) -> 
     for turn, sample in enumerate(_fitting(grid, data), trial):
         depth = grid.depths[turn % len(grid.depths)]
         for length in grid.lengths:
-            yield _padded(Cell(grid, "filler", trial, length, depth), sample, haystack)
+            yield from _padded(Cell(grid, "filler", trial, length, depth), sample, haystack)
 
 
 def _fitting(grid: Grid, data: Source) -> Iterator[Sample]:
@@ -43,23 +43,23 @@ def _fitting(grid: Grid, data: Source) -> Iterator[Sample]:
         )
 
 
-def _padded(cell: Cell, sample: Sample, haystack: Haystack) -> Sample:
+def _padded(cell: Cell, sample: Sample, haystack: Haystack) -> list[Sample]:
     avoid = _giveaways(sample)
 
-    def build(budget: int) -> Sample:
+    def build(budget: int) -> list[Sample]:
         padding = haystack.take(cell.length, budget - sample.length, avoid)
         spot = spot_at(padding, cell.depth) if padding else None
         before = spot.passage + round(spot.share) if spot else 0
         docs = [Passage(hay.text) for hay in padding]
         docs[before:before] = sample.docs
-        return replace(
+        padded = replace(
             sample,
             docs=tuple(docs),
             length=sample.length + sum(hay.tokens for hay in padding),
             gold_passages=tuple(before + number for number in sample.gold_passages),
-            # A saved probe that is padded keeps what its scorer needs, and loses its old place.
             meta={**sample.meta, **cell.meta(depth=cell.depth)},
         )
+        return [padded]
 
     return fit(build, cell.length, cell.length - 1)
 

@@ -13,7 +13,7 @@ from citebench.core.tokens import estimate_tokens
 T = TypeVar("T")
 
 TOLERANCE = 0.02
-_FEWEST_PASSAGES = 20
+FEWEST_PASSAGES = 20
 _ATTEMPTS = 12
 # The last tokens of a budget are met exactly, by choosing among this many of the next items.
 _ENDGAME, _LOOKAHEAD = 100, 200
@@ -21,7 +21,7 @@ _ENDGAME, _LOOKAHEAD = 100, 200
 
 def passage_size(length: int) -> int:
     """Short contexts get short passages, so that there are depths to tell apart."""
-    return min(get_task("needle").chunk, length // _FEWEST_PASSAGES)
+    return min(get_task("needle").chunk, length // FEWEST_PASSAGES)
 
 
 def pack(items: Iterable[T], size: int, text: Callable[[T], str]) -> Iterator[list[T]]:
@@ -59,19 +59,19 @@ def spend(priced: Iterable[tuple[T, int]], budget: int) -> list[T]:
     return [*taken, *sums[max(sums)]]
 
 
-def fit(build: Callable[[int], Sample], target: int, aim: int) -> Sample:
-    """Adjust the budget given to `build` until its sample lies just under the target.
+def fit(build: Callable[[int], list[Sample]], target: int, aim: int) -> list[Sample]:
+    """Adjust the budget given to `build` until all its variants lie just under the target.
 
     Token counts do not quite add up when texts are joined, so the first try may miss `aim`.
     """
     budget = aim
     for _ in range(_ATTEMPTS):
-        sample = build(budget)
-        if (1 - TOLERANCE) * target <= sample.length < target:
-            return sample
-        budget += aim - sample.length
+        samples = build(budget)
+        if all((1 - TOLERANCE) * target <= sample.length < target for sample in samples):
+            return samples
+        budget += aim - max(sample.length for sample in samples) or -1
     raise CitebenchError(
-        f"Whole sentences cannot make a {sample.meta['probe']} sample within 2% of "
+        f"Whole sentences cannot make a {samples[0].meta['probe']} sample within 2% of "
         f"{format_length(target)} tokens.",
         "Give longer --lengths, or a --haystack with shorter sentences.",
     )

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from itertools import accumulate, chain, tee
+from itertools import accumulate, chain, repeat, tee
 from typing import NamedTuple, Self
 
 from citebench.core.errors import CitebenchError
@@ -69,7 +69,7 @@ class Haystack:
         size = passage_size(length)
         if size not in self._passages:
             runs = pack(copy(self._sentences), size, str)
-            self._passages[size] = tee((Hay.of(run, self.tokenizer) for run in runs), 1)[0]
+            self._passages[size] = tee(map(Hay.of, runs, repeat(self.tokenizer)), 1)[0]
         read = 0
         for hay in copy(self._passages[size]):
             read += hay.tokens

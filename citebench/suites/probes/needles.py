@@ -4,21 +4,23 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from citebench.core.records import Sample
-from citebench.suites.probes.facts import Fact, invent, look_alikes, paraphrase, question
-from citebench.suites.probes.fitting import fit, too_short
+from citebench.core.tasks import get_task
+from citebench.suites.probes.facts import invent, look_alikes, paraphrase, question
+from citebench.suites.probes.fitting import FEWEST_PASSAGES, fit, too_short
 from citebench.suites.probes.grid import Cell
 from citebench.suites.probes.haystack import Hay, Haystack, Spot, apart, plant, spot_at
 
 DEFAULT_NEEDLES = 2
 DEFAULT_STARS = 8
-# Tokens of context for each planted sentence: itself, its passage and the passage after it.
-_ROOM = 100
+_SHORTEST = 200
+# Tokens for a passage of one long sentence, and its share of the needles.
+_ROOM = 65
 
 #: A sentence and its depth.
 Needle = tuple[str, float]
 
 
-def single_needle(cell: Cell, haystack: Haystack) -> Sample:
+def single_needle(cell: Cell, haystack: Haystack) -> list[Sample]:
     """`needle`, `paraphrase` and `distractors`: the same fact at the same place."""
     (fact,) = invent(cell.random("facts"), 1)
     asked = paraphrase(fact) if cell.kind == "paraphrase" else question([fact])
@@ -34,9 +36,9 @@ def single_needle(cell: Cell, haystack: Haystack) -> Sample:
     return _planted(cell, haystack, make, [(fact.sentence, cell.depth)], decoys)
 
 
-def multi_needle(cell: Cell, haystack: Haystack) -> Sample:
+def multi_needle(cell: Cell, haystack: Haystack) -> list[Sample]:
     """The single needle's fact at its depth, and more at depths spread over the grid's own."""
-    facts: list[Fact] = invent(cell.random("facts"), cell.grid.needles or DEFAULT_NEEDLES)
+    facts = invent(cell.random("facts"), cell.grid.needles or DEFAULT_NEEDLES)
     grid = cell.grid.depths
     first = grid.index(cell.depth)
     # Over the cells of a trial, each depth is then used equally often, as it is by `needle`.
@@ -52,7 +54,7 @@ def multi_needle(cell: Cell, haystack: Haystack) -> Sample:
     return _planted(cell, haystack, make, needles)
 
 
-def counting_stars(cell: Cell, haystack: Haystack) -> Sample:
+def counting_stars(cell: Cell, haystack: Haystack) -> list[Sample]:
     """One count in each equal stretch of the context."""
     rng = cell.random("stars")
     counts = rng.sample(range(2, 200), cell.grid.needles or DEFAULT_STARS)
@@ -71,23 +73,31 @@ def _planted(
     make: Callable[[list[str], int, list[int]], Sample],
     needles: Sequence[Needle],
     decoys: Sequence[Needle] = (),
-) -> Sample:
+) -> list[Sample]:
     sentences = [sentence for sentence, _ in (*needles, *decoys)]
+    needed = 2 * len(needles) - 1 + len(decoys)
     planted = sum(haystack.tokenizer.count(f" {sentence}") for sentence in sentences)
 
-    def build(budget: int) -> Sample:
+    def build(budget: int) -> list[Sample]:
         passages = haystack.take(cell.length, budget - planted)
-        if len(passages) < 2 * len(needles) - 1 + len(decoys):
-            raise too_short(cell.kind, cell.length, max(_ROOM * len(sentences), 2 * cell.length))
+        if len(passages) < needed or cell.length < _SHORTEST:
+            raise too_short(cell.kind, cell.length, _least(needed, cell.length))
         spots = apart([spot_at(passages, depth) for _, depth in needles], len(passages))
         gold = [spot.passage for spot in spots]
         for _, depth in decoys:
             spots.append(_free_spot(passages, depth, spots))
         for sentence, (position, share) in zip(sentences, spots, strict=True):
             passages[position] = plant(passages[position], share, sentence, haystack.tokenizer)
-        return make([hay.text for hay in passages], sum(hay.tokens for hay in passages), gold)
+        return [make([hay.text for hay in passages], sum(hay.tokens for hay in passages), gold)]
 
     return fit(build, cell.length, cell.length - 1)
+
+
+def _least(passages: int, failed: int) -> int:
+    """A length that has so many passages. Past a point, only full-sized passages add more."""
+    each = _ROOM if passages < FEWEST_PASSAGES else get_task("needle").chunk
+    least = max(_SHORTEST, passages * each)
+    return least if least > failed else 2 * failed
 
 
 def _free_spot(passages: Sequence[Hay], depth: float, taken: Sequence[Spot]) -> Spot:

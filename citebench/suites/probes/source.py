@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle, product
 from pathlib import Path
@@ -19,7 +19,11 @@ from citebench.suites.probes.texts import document_sentences, generated_sentence
 from citebench.suites.probes.timeline import timelines
 from citebench.suites.source import Source
 
-_PLANTERS = {"multi-needle": multi_needle, "counting-stars": counting_stars}
+_MAKERS: dict[str, Callable[[Cell, Haystack], list[Sample]]] = {
+    "multi-needle": multi_needle,
+    "counting-stars": counting_stars,
+    "timeline": lambda cell, _: timelines(cell),
+}
 
 
 def probe_source(
@@ -30,7 +34,7 @@ def probe_source(
     repeat_haystack: bool = False,
     data: Source | None = None,
 ) -> Source:
-    """Only one trial's haystack and one sample are in memory at a time."""
+    """Only one trial's haystack and one cell's samples are in memory at a time."""
     if ("filler" in kinds) != (data is not None):
         raise CitebenchError(
             "filler pads your own samples, so it and --data need each other.",
@@ -51,10 +55,7 @@ def probe_source(
                 continue
             for length, depth in product(grid.lengths, grid.depths):
                 cell = Cell(grid, kind, trial, length, depth)
-                if kind == "timeline":
-                    yield from timelines(cell)
-                else:
-                    yield _PLANTERS.get(kind, single_needle)(cell, hay)
+                yield from _MAKERS.get(kind, single_needle)(cell, hay)
 
     def read() -> Iterator[Sample]:
         positions: Counter[str] = Counter()

@@ -1,7 +1,6 @@
 """The `timeline` probe: an incident channel, in order of time and shuffled."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import islice
 from operator import attrgetter
 
@@ -14,35 +13,37 @@ from citebench.suites.probes.incident import Incident, Message, invent_incident
 
 # Messages that are counted one by one. Later ones are priced by their size, at the same rate.
 _COUNTED = 2_000
+_LEAST_CHATTER = 50
 
 
-def timelines(cell: Cell) -> Iterator[Sample]:
-    """One incident in both orders. The cell's depth only tells it from the trial's others."""
-    incident = invent_incident(cell.random("incident"))
-    aim = min(cell.length - 1, round(cell.length * (1 - TOLERANCE / 3)))
-    for order in ("sorted", "shuffled"):
-        yield fit(partial(_channel, cell, incident, order), cell.length, aim)
-
-
-def _channel(cell: Cell, incident: Incident, order: str, budget: int) -> Sample:
+def timelines(cell: Cell) -> list[Sample]:
+    """The same messages in both orders. The depth only tells the trial's incidents apart."""
     tokenizer = cell.grid.tokenizer
+    incident = invent_incident(cell.random("incident"))
     story = incident.story(cell.random("story"))
     needed = sum(price for _, price in _priced(story, tokenizer))
-    if needed >= cell.length:
-        raise too_short(cell.kind, cell.length, needed + 50)
-    chatter = _priced(incident.chatter(cell.random("chatter")), tokenizer)
-    messages = [*story, *spend(chatter, budget - needed)]
-    if order == "sorted":
-        messages.sort(key=attrgetter("time"))
-    else:
+    if needed + _LEAST_CHATTER > cell.length:
+        raise too_short(cell.kind, cell.length, needed + 2 * _LEAST_CHATTER)
+
+    def build(budget: int) -> list[Sample]:
+        chatter = _priced(incident.chatter(cell.random("chatter")), tokenizer)
+        messages = [*story, *spend(chatter, budget - needed)]
         # The story's messages draw first, so they keep their depths at every length.
         draw = cell.random("shuffle").random
-        messages.sort(key=lambda _: draw())
+        return [
+            _channel(cell, incident, "sorted", sorted(messages, key=attrgetter("time"))),
+            _channel(cell, incident, "shuffled", sorted(messages, key=lambda _: draw())),
+        ]
+
+    return fit(build, cell.length, int(cell.length * (1 - TOLERANCE / 3)))
+
+
+def _channel(cell: Cell, incident: Incident, order: str, messages: list[Message]) -> Sample:
     runs = list(pack(messages, passage_size(cell.length), attrgetter("text")))
     texts = ["\n".join(message.text for message in run) for run in runs]
     return cell.sample(
         texts,
-        sum(map(tokenizer.count, texts)),
+        sum(map(cell.grid.tokenizer.count, texts)),
         [i for i, run in enumerate(runs) if any(message.key for message in run)],
         word_lists("incident")["question"],
         incident.answer,
