@@ -5,7 +5,9 @@ import pytest
 from hypothesis import settings
 
 from citebench.cli.main import main
+from citebench.scoring.paper import sentence_splitter
 from tests.support import ROOT, Outcome
+from tests.tiny_models import save_tiny_judge
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -43,3 +45,23 @@ def cli(capsys, monkeypatch):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def punkt(tmp_path_factory, monkeypatch):
+    """NLTK's sentence splitter with nothing learned, which needs no download."""
+    root = tmp_path_factory.mktemp("nltk")
+    folder = root / "tokenizers" / "punkt_tab" / "english"
+    folder.mkdir(parents=True)
+    for name in ("abbrev_types.txt", "sent_starters.txt", "collocations.tab", "ortho_context.tab"):
+        (folder / name).touch()
+    monkeypatch.setattr("nltk.data.path", [str(root)])
+    sentence_splitter.cache_clear()
+    yield root
+    sentence_splitter.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def tiny_judge(tmp_path_factory):
+    """A real DeBERTa classifier with random weights, for tests that need no right verdict."""
+    return save_tiny_judge(tmp_path_factory.mktemp("judges") / "tiny")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from citebench.analysis.summary import summarise
-from citebench.api.importing import import_responses
+from citebench.api.importing import imported
 from citebench.core.console import log
 from citebench.core.errors import CitebenchError
 from citebench.core.records import Key, Response, Sample, Score, Status
@@ -77,9 +77,8 @@ def score(
         raise CitebenchError(
             f"{path} is not a run folder, so its scores need one.", "Name a new folder with --out."
         )
-    with locked(Path(out)):
-        samples = None if data is None else Path(data)
-        folder = import_responses(path, Path(out), data=samples, task=task, label=label)
+    samples = None if data is None else Path(data)
+    with imported(path, Path(out), data=samples, task=task, label=label) as folder:
         return score_folder(folder, _options(None, chosen, device))
 
 

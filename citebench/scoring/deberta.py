@@ -1,8 +1,8 @@
 """A faster forward pass for DeBERTa-v3 classifiers, with the same logits as transformers'.
 
-It saves work in three ways: the position projections are computed once, not once per call;
-attention runs fused, over only the positions in use and on a CPU a few heads at a time; and the last layer
-is computed for the first token alone, which is all that the classifier reads.
+It saves work in three ways. The position projections are computed once, not once per call.
+Attention runs fused, over only the positions in use and, on a CPU, a few heads at a time. The last
+layer is computed for the first token alone, which is all that the classifier reads.
 """
 
 from typing import Any

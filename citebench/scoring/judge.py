@@ -41,16 +41,16 @@ class Judge:
 
     def __call__(self, pairs: Iterable[Pair]) -> dict[Pair, Judgement]:
         """Judge each distinct pair once."""
-        logits = self._logits(list(dict.fromkeys(pairs)), self.precision)
+        logits = self.logits(list(dict.fromkeys(pairs)), self.precision)
         if self.precision != "float32":
             close = [
                 pair
                 for pair, values in logits.items()
-                if not all(map(math.isfinite, values)) or abs(self._margin(values)) < RECHECK_MARGIN
+                if not all(map(math.isfinite, values)) or abs(self.margin(values)) < RECHECK_MARGIN
             ]
-            logits |= self._logits(close, "float32")
+            logits |= self.logits(close, "float32")
         return {
-            pair: Judgement(self._margin(values) >= 0, _sigmoid(self._log_odds(values)))
+            pair: Judgement(self.margin(values) >= 0, _sigmoid(self._log_odds(values)))
             for pair, values in logits.items()
         }
 
@@ -62,7 +62,7 @@ class Judge:
         weights = load_weights(self.checkpoint)
         return Classifier(weights, self.checkpoint.tokenizer, choose_device(self.device))
 
-    def _logits(self, pairs: list[Pair], precision: str) -> dict[Pair, Logits]:
+    def logits(self, pairs: list[Pair], precision: str) -> dict[Pair, Logits]:
         identity = (self.checkpoint.model.name, self.checkpoint.model.revision, precision)
         keys = {pair: verdict_key(*identity, pair) for pair in pairs}
         found = {pair: known for pair in pairs if (known := self.cache.get(keys[pair]))}
@@ -88,7 +88,7 @@ class Judge:
         top = max(others)
         return entailment - top - math.log(sum(math.exp(other - top) for other in others))
 
-    def _margin(self, logits: Logits) -> float:
+    def margin(self, logits: Logits) -> float:
         """How far the pair lies on the entailed side of the decision."""
         if self.threshold is not None:
             return self._log_odds(logits) - math.log(self.threshold / (1 - self.threshold))

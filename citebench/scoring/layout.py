@@ -46,9 +46,8 @@ def blocks(response: str) -> list[str]:
             found.append(_row(line))
             previous = ""
         else:
-            bullet = _BULLET.match(line)
-            text = _plain(line[bullet.end() :] if bullet else line.lstrip("> "))
-            if not bullet and _wraps(previous, text):
+            text = _unbulleted(line)
+            if not _BULLET.match(line) and _wraps(previous, text):
                 found[-1] += f" {text}"
             else:
                 found.append(text[label.end() :] if (label := _LABEL.match(text)) else text)
@@ -114,7 +113,9 @@ def _without_sources(lines: list[str]) -> list[str]:
 
 def _unbulleted(line: str) -> str:
     bullet = _BULLET.match(line)
-    return _plain(line[bullet.end() :] if bullet else line)
+    if bullet and not (line[0].isdigit() and MARKER.fullmatch(line, bullet.end())):  # "12. [1]"
+        return _plain(line[bullet.end() :])
+    return _plain(line.lstrip("> "))
 
 
 def _opens_with_source(text: str) -> bool:

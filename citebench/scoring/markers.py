@@ -15,7 +15,7 @@ _BRACKETED = (
     rf"\\?[\[【［〔]{{1,2}}\s?(?:see\s)?{_LIST},?(?:†[^\]】\n]{{0,40}}|\^)?\s?\\?[\]】］〕]{{1,2}}"
     r"(?:\((?:https?://|#)[^\s)]*\))?"
 )
-_NAMED = rf"[(（](?:see\s)?(?={_NAME}\d){_LIST}[)）]"
+_NAMED = rf"[(（](?:see\s)?(?=passage|doc|source|conversation){_LIST}[)）]"
 _RUN = rf"{_BRACKETED}(?:(?:{_AND}|{_DASH}|[ \t]?){_BRACKETED})*+"
 #: One marker or a run of them, with whatever wraps only them.
 MARKER = re.compile(

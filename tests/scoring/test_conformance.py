@@ -28,7 +28,15 @@ def score_as_published(cli, out, *arguments):
     return read_jsonl(out / "scores.jsonl")
 
 
-SLOW = ["gov_report", "multi_news", "qmsum", "narrativeqa", "natural_questions", "locomo", "dialsim"]
+SLOW = [
+    "gov_report",
+    "multi_news",
+    "qmsum",
+    "narrativeqa",
+    "natural_questions",
+    "locomo",
+    "dialsim",
+]
 
 
 @pytest.mark.parametrize(

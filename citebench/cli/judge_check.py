@@ -1,0 +1,48 @@
+"""`citebench judge-check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from citebench.cli import options
+
+
+def judge_check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Claims that people labelled.")],
+    protocol: options.Protocol = None,
+    judge: options.Judge = None,
+    judge_label: options.JudgeLabel = None,
+    judge_threshold: options.JudgeThreshold = None,
+    device: options.Device = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=2, help="Take N claims at random.")
+    ] = None,
+    seed: options.Seed = 0,
+    fit_threshold: Annotated[
+        bool,
+        typer.Option("--fit-threshold", help="Fit a threshold on one half; report on the other."),
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Measure how far a judge agrees with people.
+
+    FILE is WiCE or ExpertQA as published, or JSON records of `claim`, `evidence` (a text or a list
+    of passages) and `label` (true or false).
+    """
+    from citebench.api.judging import check_judge
+    from citebench.api.scoring import ScoreOptions
+    from citebench.report.agreement import print_agreement
+
+    chosen = ScoreOptions(
+        protocol=protocol or "standard",
+        judge=judge,
+        judge_label=judge_label,
+        judge_threshold=judge_threshold,
+        device=device,
+    )
+    check = check_judge(file, chosen, limit=limit, seed=seed, fit=fit_threshold)
+    if as_json:
+        options.print_json(check)
+    else:
+        print_agreement(check)

@@ -1,0 +1,222 @@
+"""The tuned path gives transformers' own results, and repeats nothing."""
+
+import math
+import random
+from dataclasses import replace
+
+import pytest
+import torch
+
+from citebench.core.errors import CitebenchError
+from citebench.core.records import Passage
+from citebench.scoring import classifier, deberta
+from citebench.scoring.evidence import Claim, support, windows
+from citebench.scoring.focus import focus, is_quotation
+from citebench.scoring.judge import RECHECK_MARGIN, open_judge
+from tests.support import DOCS, JUDGE
+from tests.tiny_models import save_tiny_judge
+
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def make_pairs(count, longest=40):
+    rng = random.Random(0)
+    words = " ".join(DOCS).split()
+    return [
+        (" ".join(rng.choices(words, k=rng.randint(1, longest))), " ".join(rng.choices(words, k=3)))
+        for _ in range(count)
+    ]
+
+
+def reference(checkpoint, pairs):
+    """Label probabilities from transformers, one pair at a time."""
+    model = classifier.load_weights(checkpoint)
+    with torch.inference_mode():
+        inputs = (checkpoint.tokenizer(*pair, return_tensors="pt") for pair in pairs)
+        return torch.cat([model(**one).logits for one in inputs]).softmax(-1)
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The precision and pairs of every call that reaches the weights."""
+    calls = []
+    logits = classifier.Classifier.logits
+
+    def recording(self, pairs, precision):
+        calls.append((precision, list(pairs)))
+        return logits(self, pairs, precision)
+
+    monkeypatch.setattr(classifier.Classifier, "logits", recording)
+    return calls
+
+
+@pytest.mark.parametrize("kind", ["deberta-v2", "bert"])
+def test_batches_equal_transformers_pair_by_pair(tmp_path, kind):
+    pairs = make_pairs(40)
+    with open_judge(str(save_tiny_judge(tmp_path / "j", kind=kind)), device="cpu") as judge:
+        assert deberta.supports(judge.checkpoint.config) == (kind == "deberta-v2")
+        judged, expected = judge(pairs), reference(judge.checkpoint, pairs)
+    assert [judged[p].probability for p in pairs] == pytest.approx(
+        expected[:, 1].tolist(), abs=1e-4
+    )
+    assert [judged[p].entailed for p in pairs] == (expected.argmax(-1) == 1).tolist()
+
+
+def test_the_fast_pass_has_the_real_judges_logits_beyond_its_window():
+    with open_judge(JUDGE, device="cpu") as judge:
+        model, tokenizer = classifier.load_weights(judge.checkpoint), judge.checkpoint.tokenizer
+    inputs = tokenizer([" ".join(DOCS) * 16, DOCS[0]], DOCS[:2], padding=True, return_tensors="pt")
+    assert inputs["input_ids"].shape[1] > 512
+    with torch.inference_mode():
+        fast, plain = deberta.FastDeberta(model)(**inputs), model(**inputs).logits
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=0)
+
+
+def test_each_pair_is_asked_once_and_a_rescore_loads_no_weights(tiny_judge, asked, monkeypatch):
+    pairs = make_pairs(10)
+    with open_judge(str(tiny_judge), device="cpu") as judge:
+        first = judge(pairs + pairs)
+    assert sorted(pair for _, part in asked for pair in part) == sorted(pairs)
+    monkeypatch.setattr(classifier, "load_weights", None)
+    with open_judge(str(tiny_judge), device="cpu") as judge:
+        assert judge(pairs) == first
+        assert all(j.entailed for j in replace(judge, threshold=1e-12)(pairs).values())
+
+
+def test_other_weights_under_the_same_name_miss_the_cache(tmp_path):
+    results = []
+    for seed in (1, 2):
+        with open_judge(str(save_tiny_judge(tmp_path / "j", seed=seed))) as judge:
+            results.append(judge(make_pairs(1)))
+    assert results[0] != results[1]
+
+
+def test_an_interrupted_scoring_keeps_its_verdicts(tiny_judge, monkeypatch):
+    pairs = make_pairs(30)
+    logits, done = classifier.Classifier.logits, []
+
+    def one_batch(self, part, precision):
+        batch = next(logits(self, part, precision))
+        done.extend(part[position] for position, _ in batch)
+        yield batch
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(classifier.Classifier, "logits", one_batch)
+    for _ in range(2):
+        with open_judge(str(tiny_judge), device="cpu") as judge, pytest.raises(KeyboardInterrupt):
+            judge(pairs)
+    assert len(done) == len(set(done)) > 2
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_half_precision_is_judged_again_near_the_boundary(tiny_judge, asked, device):
+    pairs = make_pairs(40)
+    with open_judge(str(tiny_judge), device=device) as judge:
+        expected = reference(judge.checkpoint, pairs)[:, 1]
+        threshold = float(expected.quantile(0.5))
+        judged = replace(judge, precision="float16", threshold=threshold)(pairs)
+    assert [judged[p].entailed for p in pairs] == (expected >= threshold).tolist()
+    (first, everything), (second, again) = asked
+    assert (first, len(everything), second) == ("float16", 40, "float32")
+    distances = (expected.logit() - math.log(threshold / (1 - threshold))).abs().tolist()
+    near = {p for p, d in zip(pairs, distances, strict=True) if d < RECHECK_MARGIN * 0.8}
+    assert near and near <= set(again) < set(pairs)
+
+
+@needs_gpu
+def test_the_real_judge_agrees_on_gpu_and_cpu():
+    pairs = [*make_pairs(60, longest=400), *((doc, doc) for doc in DOCS)]
+    with open_judge(JUDGE, device="cuda") as judge:
+        judged, expected = judge(pairs), reference(judge.checkpoint, pairs)
+    assert [judged[p].entailed for p in pairs] == (expected.argmax(-1) == 1).tolist()
+
+
+def test_batches_shrink_when_memory_runs_out(tiny_judge, monkeypatch):
+    forward, most = deberta.FastDeberta.__call__, 2
+
+    def cramped(self, input_ids, **rest):
+        if len(input_ids) > most:
+            raise torch.OutOfMemoryError
+        return forward(self, input_ids, **rest)
+
+    monkeypatch.setattr(deberta.FastDeberta, "__call__", cramped)
+    pairs = make_pairs(20, longest=5)
+    with open_judge(str(tiny_judge), device="cpu") as judge:
+        judged, expected = judge(pairs), reference(judge.checkpoint, pairs)[:, 1].tolist()
+        assert [judged[p].probability for p in pairs] == pytest.approx(expected, abs=1e-4)
+        most = 0
+        with pytest.raises(CitebenchError, match="--device cpu"):
+            judge([("new", "pair")])
+
+
+def test_two_labels_need_naming(tmp_path):
+    folder = str(save_tiny_judge(tmp_path / "j", labels=["LABEL_0", "LABEL_1"], kind="bert"))
+    with pytest.raises(CitebenchError, match=r"--judge-label: 0 \(LABEL_0\)"), open_judge(folder):
+        pass
+    (pair,) = make_pairs(1)
+    with open_judge(folder, "0") as zero, open_judge(folder, "label_1") as one:
+        assert zero([pair])[pair].probability + one([pair])[pair].probability == pytest.approx(1)
+
+
+def test_a_model_without_a_trained_head_is_refused(tmp_path):
+    folder = str(save_tiny_judge(tmp_path / "j", head=False))
+    with open_judge(folder) as judge, pytest.raises(CitebenchError, match="not a trained"):
+        judge(make_pairs(1))
+
+
+def test_windows_fit_overlap_and_leave_nothing_out(tiny_judge):
+    evidence = " ".join(f"w{n}" for n in range(400))
+    with open_judge(str(tiny_judge)) as judge:
+        parts = windows(evidence, "a statement", 256, judge.checkpoint)
+        sizes = [len(judge.checkpoint.tokenizer(p, "a statement")["input_ids"]) for p in parts]
+    assert len(parts) > 1
+    assert max(sizes) <= 256
+    assert all(any(f"w{n} w{n + 1} w{n + 2}" in part for part in parts) for n in range(398))
+
+
+@pytest.mark.parametrize(("kind", "views"), [("deberta-v2", 1), ("bert", 3)])
+def test_paper_shows_the_evidence_whole_where_the_model_can_take_it(tmp_path, asked, kind, views):
+    passages = (Passage(" ".join(f"w{n}" for n in range(150)), "Tides"), Passage("Fog."))
+    with open_judge(str(save_tiny_judge(tmp_path / "j", kind=kind)), device="cpu") as judge:
+        support([Claim("x", passages)], judge, "paper")
+    ((_, pairs),) = asked
+    assert len(pairs) == views
+    assert any(text.startswith("Title: Tides\nPassage: w0 ") for text, _ in pairs)
+    assert any(text.endswith("w149\nPassage: Fog.") for text, _ in pairs)
+
+
+def test_a_statement_too_long_for_the_judge_is_named(tmp_path, caplog):
+    claim = Claim("ferry " * 100, (Passage(DOCS[0]),))
+    with open_judge(str(save_tiny_judge(tmp_path / "j", kind="bert"))) as judge:
+        assert not support([claim], judge, "standard")[claim].entailed
+    assert "too long for the judge" in caplog.text
+
+
+def test_focus_keeps_the_sentences_that_bear_on_the_statement_in_order():
+    passages = [Passage(doc) for doc in DOCS]
+    assert focus("A storm hit in October, long after the ferry sailed.", passages) == (
+        f"The Orwell ferry began sailing in 1908. {DOCS[1]}"
+    )
+    assert focus("Nothing alike.", passages) == ""
+
+
+def test_only_a_whole_sentence_is_a_quotation():
+    passages = [Passage("Quay\nIt is false that the ferry\nsank [4]. It was 5 degrees.", "Quay")]
+    assert is_quotation("“It is false that the ferry sank.”", passages)
+    assert not is_quotation("The ferry sank.", passages)
+    assert not is_quotation("It was -5 degrees.", passages)
+
+
+def test_the_small_judge_finds_a_sentence_inside_a_passage():
+    passage = (Passage(" ".join(DOCS * 3)),)
+    statements = {
+        "Tamsin Achebe won the county rowing cup in 2021.": True,
+        "The harbour museum shut in October.": True,
+        "A storm damaged the museum's roof.": True,
+        "The Orwell ferry began sailing in 1975.": False,
+        "The harbour museum never shut.": False,
+        "Penguins live in the desert.": False,
+    }
+    with open_judge(JUDGE) as judge:
+        judged = support([Claim(text, passage) for text in statements], judge, "standard")
+    assert {claim.statement: result.entailed for claim, result in judged.items()} == statements
