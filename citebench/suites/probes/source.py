@@ -33,8 +33,12 @@ def probe_source(
     haystack: Sequence[Path] = (),
     repeat_haystack: bool = False,
     data: Source | None = None,
+    limit: int | None = None,
 ) -> Source:
-    """Only one trial's haystack and one cell's samples are in memory at a time."""
+    """Only one trial's haystack and one cell's samples are in memory at a time.
+
+    `limit` keeps the first so many questions of each generated kind, at every length.
+    """
     if ("filler" in kinds) != (data is not None):
         raise CitebenchError(
             "filler pads your own samples, so it and --data need each other.",
@@ -49,11 +53,12 @@ def probe_source(
         hay = Haystack(cycle(sentences) if repeat_haystack else sentences, grid.tokenizer)
         if texts and set(kinds) != {"timeline"}:
             hay.require(max(grid.lengths))
+        depths = grid.depths[: limit and max(limit - trial * len(grid.depths), 0)]
         for kind in kinds:
             if kind == "filler" and data:
                 yield from padded_samples(grid, trial, data, hay)
                 continue
-            for length, depth in product(grid.lengths, grid.depths):
+            for length, depth in product(grid.lengths, depths):
                 cell = Cell(grid, kind, trial, length, depth)
                 yield from _MAKERS.get(kind, single_needle)(cell, hay)
 
