@@ -50,7 +50,7 @@ def reply(citation=100.0, answer=100.0, **fields):
     return {"citation": citation, "answer": answer, "statements": said, **fields}
 
 
-def write_run(path, data, replies, *, label=None, protocol="standard", judge="nli@1", **info):
+def write_run(path, data, replies, /, *, label=None, protocol="standard", judge="nli@1", **info):
     """Write a scored run. `replies` has one for each sample and repeat, in order.
 
     A reply is a citation score, an unscored status, or what `reply` returns.

@@ -72,7 +72,7 @@ def _by_position(runs: Sequence[ScoredRun], shared: Shared) -> Iterator[Mean]:
     """Where in the context the citations point, and how often those earn credit."""
     cited = pl.DataFrame(
         [
-            (run.name, score.group, (5 * number - 3) // score.passages, verdict.value)
+            (run.name, score.group, int(5 * (number - 0.5) / score.passages), verdict.value)
             for run in runs
             for score in run.scores
             if run.identity(score) in shared.identities

@@ -51,6 +51,11 @@ class Difference:
     def excludes_zero(self) -> bool:
         return self.low > 0 or self.high < 0
 
+    @property
+    def at_odds(self) -> bool:
+        """Whether the interval suggests one thing and the verdict says another."""
+        return self.verdict != "too_few" and self.excludes_zero != (self.ahead is not None)
+
 
 def gaps(samples: pl.DataFrame, a: str, b: str, metrics: Sequence[str]) -> pl.DataFrame:
     """A row for each sample, with b minus a in each metric."""

@@ -11,6 +11,11 @@ from citebench.core.records import Status
 SUBJECTS = {CITATION: "Citation quality", ANSWER: "Answer quality"}
 #: With more runs than this, only neighbours in the ranking get a sentence.
 _ALL_PAIRS = 3
+#: Why an interval and its verdict may seem to disagree, by whether the interval misses zero.
+DOUBTS = {
+    True: "The interval misses zero, but the test is stricter, and allows for every row tested.",
+    False: "The lead is steady, but small enough for rare large losses to undo it.",
+}
 
 
 def format_p(p: float) -> str:
@@ -31,7 +36,7 @@ def _sentence(row: Difference, first: str, second: str) -> str:
     low, high = sorted((sign * row.low, sign * row.high))
     gap = f"{abs(row.difference):.1f} points"
     p = format_p(row.p)
-    evidence = f"95% interval {low:.1f} to {high:.1f}, p {'< 0.001' if '<' in p else f'= {p}'}"
+    evidence = f"95% interval {low:z.1f} to {high:z.1f}, p {'< 0.001' if '<' in p else f'= {p}'}"
     if row.verdict == "too_few":
         return (
             f"No verdict on {first} and {second}: it takes {MIN_CLUSTERS} independent "
@@ -39,11 +44,9 @@ def _sentence(row: Difference, first: str, second: str) -> str:
         )
     if row.ahead:
         text = f"{first} is ahead of {second} by {gap} ({evidence})."
-        doubt = " The lead is steady, but small enough for rare large losses to undo it."
-        return text if row.excludes_zero else text + doubt
-    text = f"The data cannot tell {first} and {second} apart: the gap is {gap} ({evidence})."
-    doubt = " The interval misses zero, but unlike p it does not allow for the other rows tested."
-    return text + doubt if row.excludes_zero else text
+    else:
+        text = f"The data cannot tell {first} and {second} apart: the gap is {gap} ({evidence})."
+    return f"{text} {DOUBTS[row.excludes_zero]}" if row.at_odds else text
 
 
 def notes(runs: Sequence[ScoredRun], shared: Shared) -> Iterator[str]:

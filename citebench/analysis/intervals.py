@@ -42,11 +42,13 @@ class Clusters:
     parts: Floats
     #: Of the mean.
     variance: float
+    #: Each task on its own, where there are several.
+    tasks: Sequence["Clusters"]
 
     @classmethod
     def of(
         cls,
-        values: Sequence[float],
+        values: Sequence[float] | Floats,
         groups: Sequence[Hashable] | None = None,
         tasks: Sequence[Hashable] | None = None,
     ) -> Self:
@@ -55,32 +57,45 @@ class Clusters:
         task = np.zeros(len(x), dtype=np.intp) if tasks is None else _numbered(tasks)
         sizes = np.bincount(task)
         weight = 1 / (len(sizes) * sizes[task])
-        weights, parts = np.bincount(group, weight), np.bincount(group, weight * x)
+        weights, parts = (np.bincount(group, w).astype(np.float64) for w in (weight, weight * x))
 
-        # Gaps between tasks are not noise, so a value deviates from its own task's mean. That
-        # costs each task a degree of freedom; a task of one cluster has only the overall mean.
+        # Gaps between tasks are not noise, so a value deviates from its own task's mean, which
+        # costs the task a degree of freedom. A few values may agree by luck, so each task also
+        # gets one cluster that deviates as far as the overall mean.
         count = len(weights)
         in_task = np.bincount(np.unique(task * count + group) // count)
-        centre = np.where(in_task > 1, np.bincount(task, x) / sizes, parts.sum())
+        centres = np.bincount(task, x) / sizes
         scale = np.sqrt(in_task / np.maximum(in_task - 1, 1) * (count - 1) / count)
-        deviations = np.bincount(group, weight * (x - centre[task]) * scale[task])
-        return cls(len(x), weights, parts, float(deviations @ deviations))
+        deviations = np.bincount(group, weight * (x - centres[task]) * scale[task])
+        extra = (centres - centres.mean()) / (len(sizes) * in_task)
+        variance = float(deviations @ deviations + extra @ extra)
+        members = (task == number for number in range(len(sizes)) if len(sizes) > 1)
+        return cls(
+            len(x), weights, parts, variance, [cls.of(x[m], group[m].tolist()) for m in members]
+        )
 
     def estimate(self, bounds: Bounds | None) -> Estimate:
         mean = float(self.parts.sum())
+        down, up = self._margins(bounds)
+        # An average over tasks is no surer than the part that any one of them has in it.
+        for task_down, task_up in (task._margins(bounds) for task in self.tasks):
+            down, up = max(down, task_down / len(self.tasks)), max(up, task_up / len(self.tasks))
+        # Rounded, so that a sum's last bit cannot put a mean beyond its bound or at minus zero.
+        mean, low, high = (round(value, 9) + 0.0 for value in (mean, mean - down, mean + up))
+        return Estimate(mean, low, high, self.n, len(self.parts))
+
+    def _margins(self, bounds: Bounds | None) -> tuple[float, float]:
+        mean, means = float(self.parts.sum()), self.parts / self.weights
         size = 1 / float(self.weights @ self.weights)  # Kish's effective number of clusters
         spread = self.variance * size
-        means = self.parts / self.weights
         smooth = _SMOOTH_REACH * math.sqrt(spread)
-        down, up = max(smooth, mean - means.min()), max(smooth, means.max() - mean)
+        down, up = max(smooth, mean - float(means.min())), max(smooth, float(means.max()) - mean)
         if bounds is not None:
-            mean = min(max(mean, bounds[0]), bounds[1])
-            jumps = _jumpiness(means, bounds)
+            jumps = _jumpiness(means, self.weights**2 * size, bounds)
             below, above = mean - bounds[0], bounds[1] - mean
             down = jumps * below + (1 - jumps) * min(down, below)
             up = jumps * above + (1 - jumps) * min(up, above)
-        low, high = mean - _shift(spread, down, size), mean + _shift(spread, up, size)
-        return Estimate(*(round(float(v), 10) for v in (mean, low, high)), self.n, len(means))
+        return _shift(spread, down, size), _shift(spread, up, size)
 
 
 def mean_interval(
@@ -102,11 +117,11 @@ def _numbered(names: Sequence[Hashable]) -> NDArray[np.intp]:
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.intp)
 
 
-def _jumpiness(means: Floats, bounds: Bounds) -> float:
+def _jumpiness(means: Floats, influence: Floats, bounds: Bounds) -> float:
     """The share of values that are tied or on a bound: such scores move in jumps, to the bounds."""
-    distinct, counts = np.unique(means.round(6), return_counts=True)
-    lone = int(np.sum((counts == 1) & (distinct > bounds[0]) & (distinct < bounds[1])))
-    return max(1 - lone / len(means), 1 / len(means))
+    distinct, which, counts = np.unique(means.round(6), return_inverse=True, return_counts=True)
+    jumping = (counts > 1) | (distinct <= bounds[0]) | (distinct >= bounds[1])
+    return max(float(influence @ jumping[which]), 1 / len(means))
 
 
 def _shift(spread: float, reach: float, size: float) -> float:
@@ -115,7 +130,7 @@ def _shift(spread: float, reach: float, size: float) -> float:
     A share e of that value moves the mean by e*reach and makes the variance
     (1-e)*(spread + e*reach^2). Setting the move to z standard errors gives a quadratic in e.
     """
-    if reach <= 0:
+    if reach < 1e-12:
         return 0.0
     a, b, c = (size / _Z**2 + 1) * reach**2, spread - reach**2, -spread
     return reach * (-b + math.sqrt(b * b - 4 * a * c)) / (2 * a)

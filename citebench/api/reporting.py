@@ -14,6 +14,7 @@ from citebench.report.charts import save_chart
 from citebench.report.evidence import evidence
 from citebench.report.figures import figures
 from citebench.report.page import render_page
+from citebench.report.sections import sections
 from citebench.store.folder import RunFolder
 
 
@@ -41,11 +42,12 @@ def write_report(
     )
     drawn = figures(comparison)
     shown = evidence(scored, _samples(folders, scored), {})
-    page = render_page(comparison, drawn, [], shown)
+    extras = list(sections(scored, {}))
+    page = render_page(comparison, drawn, extras, shown)
     with replacing(path) as file:
         file.write(page.encode())
     if charts is not None:
-        for group in drawn.values():
+        for group in (*drawn.values(), *(section.images for section in extras)):
             for figure in group:
                 save_chart(figure.chart, Path(charts, f"{figure.name}.{chart_format}"))
     return path

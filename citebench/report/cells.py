@@ -1,9 +1,33 @@
-"""Figures and text as the cells of a table."""
+"""What tables are made of: the names of things, figures, and text that stays text."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from citebench.analysis.frame import ANSWER, CITATION
 from citebench.analysis.intervals import Estimate
 from citebench.core.console import printable
+from citebench.core.records import Verdict
+
+VERDICT_NAMES = {
+    Verdict.SUPPORTED: "Supported",
+    Verdict.UNSUPPORTED: "Unsupported",
+    Verdict.UNCITED: "Uncited",
+    Verdict.NO_SUCH_PASSAGE: "No such passage",
+}
+METRIC_NAMES = {
+    ANSWER: "Answer quality",
+    CITATION: "Citation F1",
+    "citation_recall": "Citation recall",
+    "citation_precision": "Citation precision",
+    "answer_f1": "Answer F1",
+    "answer_recall": "Answer recall",
+    "rouge_l": "ROUGE-L",
+    "rouge_1_recall": "ROUGE-1 recall",
+    "accuracy": "Accuracy",
+    "citation_share": "Share of citations, %",
+    "citation_credit": "Citations with credit, %",
+}
 
 
 class Cell(NamedTuple):
@@ -16,6 +40,27 @@ class Cell(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.value} {self.interval}".rstrip()
+
+
+#: A string is text, set to the left; a `Cell` is a figure.
+Row = list[str | Cell]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    #: What kind of table it is, by which the HTML report places it.
+    kind: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+
+    def without_repeats(self) -> Iterator[Row]:
+        """The rows, with a first cell blank where it is the same as the one above."""
+        above = None
+        for first, *rest in self.rows:
+            yield ["" if first == above else first, *rest]
+            above = first
 
 
 def one_line(text: str) -> str:

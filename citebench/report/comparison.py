@@ -9,15 +9,16 @@ from rich.text import Text
 from citebench.analysis.comparison import Comparison
 from citebench.analysis.findings import SUBJECTS
 from citebench.core.console import stdout
-from citebench.report.cells import Cell, one_line
-from citebench.report.tables import Table, headline, signatures, tables, warnings
+from citebench.report.cells import Cell, Table, one_line
+from citebench.report.tables import headline, signatures, tables, warnings
 
 
 def print_comparison(comparison: Comparison) -> None:
     """The details come first, so that the leaderboard and the verdicts stay on the screen."""
     leaderboard, *details = tables(comparison)
     for table in (*details, leaderboard):
-        _print_table(table)
+        if table.kind != "parts":  # `run` has printed those, and the other formats hold them
+            _print_table(table)
     _say(f"{headline(comparison)}.")
     for metric, sentences in comparison.findings.items():
         if sentences:
@@ -39,12 +40,17 @@ def _print_table(table: Table) -> None:
     grid = rich.table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
-    for name, cell in zip(table.header, table.rows[0], strict=True):
-        grid.add_column(
-            name, justify="right" if isinstance(cell, Cell) else "left", overflow="fold"
-        )
-    for row in table.without_repeats():
-        grid.add_row(*map(_text, row))
+    columns = zip(*table.rows, strict=True)
+    pads = [max(len(c.interval) if isinstance(c, Cell) else 0 for c in cells) for cells in columns]
+    rows = [list(map(_text, row, pads)) for row in table.without_repeats()]
+    for place, name in enumerate(table.header):
+        if isinstance(table.rows[0][place], Cell):  # on a narrow screen only text gives way
+            width = max(*(len(row[place]) for row in rows), *map(len, name.split()))
+            grid.add_column(name, justify="right", width=width)
+        else:
+            grid.add_column(name, overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
     if not stdout.is_terminal:  # a file has no right margin
         grid.width = stdout.measure(grid, options=stdout.options.update_width(sys.maxsize)).maximum
     _say(table.title, "bold")
@@ -54,9 +60,8 @@ def _print_table(table: Table) -> None:
     stdout.print()
 
 
-def _text(cell: str | Cell) -> Text:
+def _text(cell: str | Cell, pad: int) -> Text:
+    """Intervals are padded to one width, so that the figures before them line up."""
     if isinstance(cell, str):
         return Text(one_line(cell))
-    # Intervals are padded to one width, so that the figures before them line up.
-    interval = f" {cell.interval:>{16 if cell.signed else 13}}" if cell.interval else ""
-    return Text.assemble(cell.value, (interval, "dim"))
+    return Text.assemble(cell.value, (f" {cell.interval:>{pad}}" if cell.interval else "", "dim"))

@@ -10,20 +10,31 @@ from citebench.analysis.breakdowns import Mean
 from citebench.analysis.comparison import Comparison
 from citebench.analysis.findings import SUBJECTS
 from citebench.analysis.intervals import Estimate
-from citebench.report.cells import one_line
+from citebench.report.cells import METRIC_NAMES, VERDICT_NAMES, one_line
 from citebench.report.charts import COLOURS, DASHES, INK, SHAPES, Figure, data
-from citebench.report.tables import METRIC_NAMES, VERDICT_NAMES
 
 _WIDTH, _HEIGHT = 400, 220
 _SCORES = alt.Scale(domain=[0, 100])
-_LEGEND = alt.Legend(title=None, orient="bottom", direction="vertical", symbolSize=90)
+_LEGEND = alt.Legend(
+    title=None, orient="bottom", direction="vertical", symbolOpacity=1, symbolStrokeWidth=0
+)
+#: Names stand above their marks, so that long ones do not squeeze the chart on a narrow screen.
+_MODELS = alt.Y("model:N", sort=None, title=None).axis(
+    labelAlign="left",
+    labelOffset=-20,
+    labelPadding=-2,
+    labelLimit=_WIDTH,
+    domain=False,
+    ticks=False,
+)
+_ROW = alt.Step(46)
 _AXES = {
     "length": "Context length, tokens",
     "hardness": "Hardness",
     "position": "Position of the cited passage in the context",
 }
 #: From light to dark, so that the order survives a grey print.
-_VERDICT_FILLS = ("#cfe8dc", "#f0b078", "#7d8794", "#5a1a1a")
+_VERDICT_FILLS = ("#cfe8dc", "#f0b078", "#6b7583", "#5a1a1a")
 
 
 def figures(comparison: Comparison) -> dict[str, list[Figure]]:
@@ -68,12 +79,12 @@ def _leaderboards(comparison: Comparison) -> Iterator[Figure]:
     for metric in SUBJECTS:
         found = ((run.name, comparison.overall(run.name, metric)) for run in comparison.ranking)
         if rows := [_point(name, estimate) for name, estimate in found if estimate]:
-            base = alt.Chart(data(rows)).encode(alt.Y("model:N", sort=None, title=None))
+            base = alt.Chart(data(rows)).encode(_MODELS)
             x = alt.X("low:Q", scale=_SCORES, title="Mean and 95% interval; tasks weigh equally")
             chart = alt.layer(
                 base.mark_rule(strokeWidth=2).encode(x, alt.X2("high:Q")),
                 base.mark_point(filled=True, size=90, opacity=1).encode(alt.X("mean:Q")),
-            ).properties(title=METRIC_NAMES[metric], width=_WIDTH, height=alt.Step(30))
+            ).properties(title=METRIC_NAMES[metric], width=_WIDTH, height=_ROW)
             yield Figure(f"leaderboard-{_slug(metric)}", f"{METRIC_NAMES[metric]} by model", chart)
 
 
@@ -103,7 +114,7 @@ def _trends(comparison: Comparison, by: str) -> Iterator[Figure]:
 
 def _costs(comparison: Comparison) -> Iterator[Figure]:
     prices = {r.name: r.cost_per_thousand for r in comparison.runs if r.cost is not None}
-    if len(prices) < 2 or not any(prices.values()):
+    if not any(prices.values()):
         return
     x = alt.X(
         "cost:Q",
@@ -120,7 +131,7 @@ def _costs(comparison: Comparison) -> Iterator[Figure]:
 
 
 def _failures(comparison: Comparison) -> Iterator[Figure]:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for run in comparison.ranking:
         total, start = sum(run.statements.values()), 0.0
         for place, (verdict, name) in enumerate(VERDICT_NAMES.items() if total else ()):
@@ -131,9 +142,9 @@ def _failures(comparison: Comparison) -> Iterator[Figure]:
             start += share
     if not rows:
         return
-    base = alt.Chart(data(rows)).encode(alt.Y("model:N", sort=None, title=None))
+    base = alt.Chart(data(rows)).encode(_MODELS)
     fills = alt.Scale(domain=list(VERDICT_NAMES.values()), range=_VERDICT_FILLS)
-    bars = base.mark_bar(stroke="#fff", aria=False).encode(
+    bars = base.mark_bar(size=22, stroke="#fff", aria=False).encode(
         alt.X("start:Q", scale=_SCORES, title="Percent of statements"),
         alt.X2("end:Q"),
         alt.Color("verdict:N", scale=fills, legend=alt.Legend(title=None, orient="bottom")),
@@ -142,5 +153,5 @@ def _failures(comparison: Comparison) -> Iterator[Figure]:
         alt.X("middle:Q"), alt.Text("label:N"), alt.Fill("ink:N", scale=None)
     )
     title = "Statements by verdict"
-    chart = alt.layer(bars, labels).properties(title=title, width=_WIDTH, height=alt.Step(34))
+    chart = alt.layer(bars, labels).properties(title=title, width=_WIDTH, height=_ROW)
     yield Figure("failure-kinds", title, chart)

@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from citebench.analysis.comparison import Comparison
 from citebench.analysis.findings import SUBJECTS
-from citebench.report.cells import Cell, one_line
-from citebench.report.tables import Table, headline, signatures, tables, warnings
+from citebench.report.cells import Cell, Table, one_line
+from citebench.report.tables import headline, signatures, tables, warnings
 
 # Underscores within a word mean nothing to Markdown. Full addresses would turn into links.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|#&~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+]")
@@ -92,7 +92,7 @@ def _latex(text: str) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    def line(cells: Any) -> str:
+    def line(cells: Iterable[str | Cell]) -> str:
         return " & ".join(map(_latex_cell, cells)) + r" \\"
 
     columns = "".join("r" if isinstance(cell, Cell) else "l" for cell in table.rows[0])

@@ -4,7 +4,7 @@ import base64
 import gzip
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
@@ -12,21 +12,13 @@ from citebench.analysis.comparison import Comparison
 from citebench.analysis.findings import SUBJECTS
 from citebench.core import jsonio
 from citebench.core.console import printable
+from citebench.report.cells import Table
 from citebench.report.charts import Figure, inline_svg
-from citebench.report.tables import Table, headline, signatures, tables, warnings
+from citebench.report.sections import Section
+from citebench.report.tables import headline, signatures, tables, warnings
 
 #: Bytes of evidence from which it is gzipped. Below that, the file can be searched as text.
 _COMPRESS_FROM = 5_000_000
-
-
-class Section(NamedTuple):
-    """What a run adds to the report beyond the comparison, such as its probes."""
-
-    #: The name in the report's menu, which the runs' sections of one topic share.
-    topic: str
-    run: str
-    sentences: Sequence[str]
-    figures: Sequence[Figure]
 
 
 def render_page(

@@ -87,7 +87,7 @@ function passageView(sample, statement, number, verdict) {
 function statementView(sample, statement) {
   const [sign, name] = VERDICTS[statement.verdict];
   const label = element("span", "verdict", `${sign} ${name}`);
-  const item = element("li", `statement ${statement.verdict}`, label, statement.text);
+  const item = element("li", `statement ${statement.verdict}`, label, element("bdi", "", statement.text));
   let open = null;
   const close = () => {
     open?.setAttribute("aria-expanded", false);
@@ -178,7 +178,7 @@ function sampleView(sample, models) {
     sample.hardness,
     sample.gold.length && `gold passage${sample.gold.length > 1 ? "s" : ""} ${sample.gold.join(", ")}`,
   );
-  const question = element("h3", "", sample.question ?? "Summarise the passages.");
+  const question = element("h3", "", sample.question ?? `Sample ${sample.index} of ${sample.task}`);
   return element(
     "article",
     "sample",

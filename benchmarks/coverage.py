@@ -1,0 +1,32 @@
+"""How often the 95% intervals hold the truth, and how often two equal models are called different.
+
+python benchmarks/coverage.py [--trials 2000]
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from tests.simulation import PAIRS, SCORES, SIZES, coverage, false_verdicts, paired_coverage
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=2000)
+    trials = parser.parse_args().trials
+    for title, measure, cases in (
+        ("Mean: covered, %", coverage, SCORES),
+        ("Difference: covered, %", paired_coverage, PAIRS),
+        ("Equal models: called different, %", false_verdicts, SCORES),
+    ):
+        print(f"\n| {title} | {' | '.join(f'n = {n}' for n in SIZES)} |")
+        print("|---" + "|--:" * len(SIZES) + "|")
+        for name, draw in cases.items():
+            rates = (f"{100 * measure(draw, n, trials):.1f}" for n in SIZES)
+            print(f"| {name} | {' | '.join(rates)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
