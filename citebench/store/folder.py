@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -26,6 +26,21 @@ RESPONSES = "responses.jsonl"
 SCORES = "scores.jsonl"
 _LOCK = ".lock"
 _PACKAGES = ("citebench", "openai", "anthropic", "torch", "transformers", "nltk")
+
+
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """As `locked`, but leave nothing behind if no run is made there."""
+    new = [folder for folder in (path, *path.parents) if not folder.exists()]
+    with locked(path):
+        try:
+            yield
+        finally:
+            if not RunFolder.exists(path):
+                with suppress(OSError):
+                    (path / _LOCK).unlink()
+                    for folder in new:
+                        folder.rmdir()
 
 
 @contextmanager
@@ -106,6 +121,11 @@ class RunFolder:
         with replacing(self.path / MANIFEST) as file:
             file.write(jsonio.dumps({"format": FORMAT, **asdict(info)}, indent=True) + b"\n")
         self.info = info
+
+    def discard(self) -> None:
+        """Make way for another run."""
+        for name in (RESPONSES, SCORES, MANIFEST):
+            (self.path / name).unlink(missing_ok=True)
 
     @cached_property
     def samples(self) -> SampleFile:

@@ -70,8 +70,11 @@ class SampleFile:
 
     def copy_to(self, folder: Path) -> None:
         for name in (DATA, INDEX):
-            with (self.folder / name).open("rb") as source, replacing(folder / name) as target:
-                shutil.copyfileobj(source, target)
+            try:  # neither file is ever changed in place, so folders can share them
+                (folder / name).hardlink_to(self.folder / name)
+            except OSError:
+                with (self.folder / name).open("rb") as source, replacing(folder / name) as target:
+                    shutil.copyfileobj(source, target)
 
     def read(self, entry: SampleEntry) -> Sample:
         try:

@@ -1,0 +1,137 @@
+"""What every provider takes and gives."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from citebench.core.records import Prompt, Sample, Status, Usage
+
+
+class Request(NamedTuple):
+    prompt: Prompt
+    #: Everything in the body but the model and the message.
+    params: Mapping[str, Any]
+    sample: Sample
+
+
+class Allowance(NamedTuple):
+    """One rate limit, as a reply's headers state it."""
+
+    per_minute: float
+    remaining: float | None
+
+
+#: By what is limited: `requests`, `input`, `output`, `total`, or `tokens` as OpenAI counts them.
+Limits = Mapping[str, Allowance]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    text: str
+    status: Status = Status.OK
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    limits: Limits = field(default_factory=dict)
+
+
+class Kind(Enum):
+    # Worth another attempt.
+    TRANSIENT = auto()
+    THROTTLED = auto()
+    OVERLOADED = auto()
+    TIMEOUT = auto()
+    # Settles this sample.
+    OVERFLOW = auto()
+    REFUSED = auto()
+    REJECTED = auto()
+    ABOVE_LIMIT = auto()
+    # Stops the run.
+    SETUP = auto()
+    QUOTA = auto()
+
+    @property
+    def transient(self) -> bool:
+        return self in (Kind.TRANSIENT, Kind.THROTTLED, Kind.OVERLOADED, Kind.TIMEOUT)
+
+    @property
+    def fatal(self) -> bool:
+        return self in (Kind.SETUP, Kind.QUOTA)
+
+
+@dataclass(eq=False)
+class Failure(Exception):
+    """A request that brought no reply. Its text holds no credential."""
+
+    kind: Kind
+    message: str
+    remedy: str = ""
+    #: The HTTP status; None where no response came.
+    status: int | None = None
+    #: The error's type and code, as the server gave them.
+    code: str = ""
+    #: The parameter that the server blames.
+    param: str | None = None
+    retry_after: float | None = None
+    limits: Limits = field(default_factory=dict)
+    #: Whether the server may have done the work, and charged for it.
+    maybe_billed: bool = False
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class ModelFacts(NamedTuple):
+    #: Tokens of prompt and reply together.
+    window: int | None = None
+    #: The announced end of the model's life: a date, or a few words.
+    shutdown: str | None = None
+
+
+class Identity(NamedTuple):
+    """Who answers, beyond the model's name."""
+
+    #: A run folder takes replies from one endpoint only.
+    endpoint: str
+    #: The server's settings, which also separate cached replies.
+    settings: str = ""
+
+
+class Provider:
+    """One request in; one `Reply` or one `Failure` out."""
+
+    #: Whether it takes this machine's GPU, so that only one such can run at a time.
+    exclusive = False
+    #: Whether its replies cost enough to be worth caching.
+    cacheable = True
+    #: The most requests that it can work on at once, where that is known.
+    slots: int | None = None
+
+    def check(self) -> None:
+        """Raise at once if it plainly cannot work: no key, no program."""
+
+    async def identify(self) -> Identity:
+        raise NotImplementedError
+
+    async def describe(self) -> ModelFacts:
+        """Check the key and the model, at no cost."""
+        return ModelFacts()
+
+    async def count(self, request: Request) -> int | None:
+        """The prompt's exact tokens, chat template included, where they can be had."""
+        return None
+
+    async def complete(self, request: Request) -> Reply:
+        raise NotImplementedError
+
+    @asynccontextmanager
+    async def serving(self, window: int, folder: Path) -> AsyncIterator[None]:
+        """Have the model ready for requests of up to `window` tokens. Logs go to `folder`."""
+        yield
+
+    async def aclose(self) -> None:
+        pass

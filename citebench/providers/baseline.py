@@ -1,0 +1,69 @@
+"""No model: quote the sentences that best match the question, and cite them."""
+
+import math
+import re
+from collections import Counter
+from heapq import nlargest
+
+import anyio.lowlevel
+
+from citebench.core import jsonio
+from citebench.core.lexical import content_words
+from citebench.core.records import Sample
+from citebench.core.sentences import split_sentences
+from citebench.core.tasks import get_task
+from citebench.providers.base import Identity, Provider, Reply, Request
+
+_STARS = re.compile(r"little penguin counted (\d+) ★", re.I)
+# A passage's own footnote marks would pass for our citations.
+_MARKER = re.compile(r"\s*[\[【][^\]】]{0,20}\d[\]】]")
+_SUMMARY_SENTENCES = 4
+_LONGEST_SENTENCE = 600
+
+
+class Baseline(Provider):
+    cacheable = False
+    slots = 1
+
+    async def identify(self) -> Identity:
+        return Identity("baseline")
+
+    async def complete(self, request: Request) -> Reply:
+        await anyio.lowlevel.checkpoint()
+        return Reply(text=_answer(request.sample), finish_reason="stop", model="baseline")
+
+
+def _answer(sample: Sample) -> str:
+    task = get_task(sample.task)
+    passages = {number: sample.docs[number - 1].text for number in sample.shown}
+    if task.answer == "stars":
+        found = [(int(count), n) for n, text in passages.items() for count in _STARS.findall(text)]
+        counts = {"little_penguin": [c for c, _ in found], "passage_id": [n for _, n in found]}
+        return jsonio.dumps(counts).decode()
+    sentences: dict[str, int] = {}
+    for number, text in passages.items():
+        for sentence in split_sentences(_MARKER.sub("", text)):
+            sentences.setdefault(" ".join(sentence.split()), number)
+    most = _SUMMARY_SENTENCES if task.answer == "rouge_l" else 1
+    best = _best_matches(list(sentences), sample.question, most)
+    return " ".join(_cited(sentence, sentences[sentence]) for sentence in best)
+
+
+def _best_matches(sentences: list[str], question: str | None, most: int) -> list[str]:
+    """In their own order. Rare words of the question count most; with no question, common ones."""
+    bags = [content_words(sentence) for sentence in sentences]
+    spread = Counter(word for bag in bags for word in bag)
+    asked = content_words(question or "") & spread.keys()
+    weights = {word: math.log(1 + len(bags) / spread[word]) for word in asked}
+
+    def merit(i: int) -> tuple[bool, float, float]:
+        match = math.fsum(weights[word] for word in bags[i] & asked)
+        central = math.fsum(math.log(spread[word]) for word in bags[i]) / (len(bags[i]) + 10)
+        return len(sentences[i]) <= _LONGEST_SENTENCE and match + central > 0, match, central
+
+    return [sentences[i] for i in sorted(nlargest(most, range(len(bags)), key=merit))]
+
+
+def _cited(sentence: str, number: int) -> str:
+    body = sentence.rstrip(".!?。！？")
+    return f"{body} [{number}]{sentence[len(body) :] or '.'}"

@@ -1,0 +1,42 @@
+"""From a profile to the provider that it describes."""
+
+from collections.abc import Sequence
+
+from citebench.core.errors import CitebenchError
+from citebench.providers.addresses import Address
+from citebench.providers.anthropic import Anthropic
+from citebench.providers.base import Provider
+from citebench.providers.baseline import Baseline
+from citebench.providers.compatible import Compatible, Vllm
+from citebench.providers.hf import HuggingFace
+from citebench.providers.openai import OpenAI
+from citebench.providers.profiles import Profile
+from citebench.providers.vllm_server import ManagedVllm, ServeOptions
+
+_REMOTE = {"openai": OpenAI, "anthropic": Anthropic, "compatible": Compatible, "vllm": Vllm}
+
+
+def make_provider(
+    profile: Profile,
+    model: str,
+    addresses: Sequence[Address],
+    *,
+    timeout: float,
+    device: str | None,
+    serve: ServeOptions,
+) -> Provider:
+    if profile.api not in _REMOTE:
+        if addresses:
+            raise CitebenchError(
+                f"The provider {profile.name} runs in this process and takes no --base-url.",
+                "Leave it out, or use --provider compatible.",
+            )
+        return Baseline() if profile.api == "baseline" else HuggingFace(model, device)
+    if addresses:
+        return _REMOTE[profile.api](profile, model, addresses, timeout)
+    if profile.api == "vllm":
+        return ManagedVllm(profile, model, timeout, serve)
+    raise CitebenchError(
+        f"The provider {profile.name} needs a server's address.",
+        "Give --base-url, such as http://127.0.0.1:8000/v1.",
+    )

@@ -1,0 +1,121 @@
+"""An open model in this process, through transformers."""
+
+import gc
+import threading
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from citebench.core import jsonio
+from citebench.core.chat_model import chat_tokens, load_chat_model, load_chat_tokenizer
+from citebench.core.errors import brief
+from citebench.core.hub import choose_device, import_transformers, loading
+from citebench.core.records import Status, Usage
+from citebench.providers.base import Failure, Identity, Kind, ModelFacts, Provider, Reply, Request
+
+
+class HuggingFace(Provider):
+    exclusive = True
+    slots = 1
+
+    def __init__(self, model: str, device: str | None) -> None:
+        self._name = model
+        self._device = device
+        self._model: Any = None
+        self._stopping = threading.Event()
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return load_chat_tokenizer(self._name)
+
+    @cached_property
+    def _config_file(self) -> Path:
+        if Path(self._name).is_dir():
+            return Path(self._name, "config.json").resolve()
+        from huggingface_hub import hf_hub_download
+
+        with loading("model", self._name, "--model"):
+            return Path(hf_hub_download(self._name, "config.json"))
+
+    async def identify(self) -> Identity:
+        folder = self._config_file.parent
+        if not Path(self._name).is_dir():
+            return Identity(f"hf:{self._name}@{folder.name}")  # a snapshot is named by its commit
+        # Training overwrites a checkpoint in place.
+        files = sorted(file for file in folder.iterdir() if file.is_file())
+        state = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return Identity(f"hf:{folder}@{jsonio.digest(state)[:12]}")
+
+    async def describe(self) -> ModelFacts:
+        choose_device(self._device)
+        chat_tokens(self._tokenizer, "")
+        with loading("model", self._name, "--model"):
+            config = import_transformers().AutoConfig.from_pretrained(self._name)
+        return ModelFacts(getattr(config.get_text_config(), "max_position_embeddings", None))
+
+    async def count(self, request: Request) -> int | None:
+        return len(chat_tokens(self._tokenizer, request.prompt.text))
+
+    @asynccontextmanager
+    async def serving(self, window: int, folder: Path) -> AsyncIterator[None]:
+        self._model = await anyio.to_thread.run_sync(
+            load_chat_model, self._name, self._device, abandon_on_cancel=True
+        )
+        try:
+            yield
+        finally:
+            import torch
+
+            self._stopping.set()
+            self._model = None
+            gc.collect()
+            torch.cuda.empty_cache()  # the judge comes next
+
+    async def complete(self, request: Request) -> Reply:
+        return await anyio.to_thread.run_sync(self._generate, request, abandon_on_cancel=True)
+
+    def _generate(self, request: Request) -> Reply:
+        import torch
+
+        model = self._model
+        prompt = torch.tensor([chat_tokens(self._tokenizer, request.prompt.text)])
+        ends = _end_tokens(model, self._tokenizer)
+        try:
+            with torch.inference_mode():
+                output = model.generate(
+                    prompt.to(model.device),
+                    attention_mask=torch.ones_like(prompt, device=model.device),
+                    stopping_criteria=[lambda *_, **__: self._stopping.is_set()],
+                    **{"eos_token_id": ends, **_decoding(request.params)},
+                )
+        except (ValueError, TypeError) as error:
+            raise Failure(Kind.SETUP, brief(error), "Check --param.") from error
+        except RuntimeError as error:  # above all, out of memory
+            raise Failure(Kind.REJECTED, brief(error)) from error
+        tokens = output[0, prompt.shape[1] :].tolist()
+        ended = tokens[-1] in ends or len(tokens) < request.params["max_new_tokens"]
+        return Reply(
+            text=self._tokenizer.decode(tokens, skip_special_tokens=True),
+            status=Status.OK if ended else Status.CUT_OFF,
+            finish_reason="stop" if ended else "length",
+            model=self._name,
+            usage=Usage(prompt.shape[1], len(tokens)),
+        )
+
+
+def _end_tokens(model: Any, tokenizer: Any) -> list[int]:
+    given = model.generation_config.eos_token_id
+    ends = {*(given if isinstance(given, list) else [given]), tokenizer.eos_token_id}
+    return sorted(ends - {None})
+
+
+def _decoding(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Only what the run records: a model's own config may add a penalty or a top-k."""
+    settings = {"repetition_penalty": 1.0, **params}
+    if settings.get("temperature"):
+        return {"do_sample": True, "top_k": 0, **settings}
+    return {**settings, "do_sample": False, "temperature": None, "top_p": None, "top_k": None}

@@ -1,0 +1,152 @@
+"""What all providers over HTTP share: the key, the request body, and replicas."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from citebench.core import jsonio
+from citebench.core.errors import CitebenchError
+from citebench.providers.addresses import Address, read_key
+from citebench.providers.base import Failure, Identity, Kind, Provider, Reply, Request
+from citebench.providers.failures import classify, garbled
+from citebench.providers.headers import read_limits
+from citebench.providers.profiles import Profile
+from citebench.providers.transport import Exchange, Transport
+
+_REST = 5.0
+_LOOKUP_TIMEOUT = 30.0
+
+
+@dataclass(eq=False, slots=True)
+class _Replica:
+    transport: Transport
+    busy: int = 0
+    used: int = 0
+    #: Until when it gets no work, after it failed.
+    resting: float = 0.0
+
+
+class RemoteProvider(Provider):
+    #: Where requests are posted, under the base URL.
+    path: str
+
+    def __init__(
+        self, profile: Profile, model: str, addresses: Sequence[Address], timeout: float
+    ) -> None:
+        self.profile = profile
+        self.model = model
+        self.addresses = addresses
+        self.timeout = timeout
+        self._can_count = True
+
+    def connect(self, address: Address, key: str | None) -> Transport:
+        raise NotImplementedError
+
+    def parse(self, body: Mapping[str, Any]) -> Reply:
+        raise NotImplementedError
+
+    @cached_property
+    def _replicas(self) -> list[_Replica]:
+        return [_Replica(self.connect(a, read_key(self.profile))) for a in self.addresses]
+
+    @property
+    def transports(self) -> list[Transport]:
+        return [replica.transport for replica in self._replicas]
+
+    def check(self) -> None:
+        if read_key(self.profile) is None and self.profile.needs_key:
+            raise CitebenchError(
+                f"There is no API key for {self.profile.name}.",
+                f"Set the environment variable {self.profile.key_env[0]}. --dry-run needs no key.",
+            )
+
+    async def identify(self) -> Identity:
+        return Identity(" ".join(sorted(address.public for address in self.addresses)))
+
+    def body(self, request: Request) -> dict[str, Any]:
+        """The same for a live call and for a batch."""
+        message = {"role": "user", "content": request.prompt.text}
+        return {"model": self.model, **request.params, "messages": [message]}
+
+    async def complete(self, request: Request) -> Reply:
+        replica = self._choose()
+        replica.busy += 1
+        replica.used += 1
+        try:
+            exchange = await replica.transport.call(self.path, self.encode(request))
+            with replica.transport.redacting():
+                return replace(self.decode(exchange), limits=read_limits(exchange.headers))
+        except Failure as failure:
+            if failure.kind.transient:
+                replica.resting = time.monotonic() + _REST
+            raise
+        finally:
+            replica.busy -= 1
+
+    def _choose(self) -> _Replica:
+        now = time.monotonic()
+        awake = [replica for replica in self._replicas if replica.resting <= now]
+        return min(awake or self._replicas, key=lambda r: (r.busy if awake else 0, r.used))
+
+    def encode(self, request: Request) -> bytes:
+        return jsonio.dumps(self.body(request))
+
+    def decode(self, exchange: Exchange) -> Reply:
+        return self.read_reply(exchange.body)
+
+    def read_reply(self, body: Any) -> Reply:
+        """The reply in the body of a 200."""
+        if not isinstance(body, dict):
+            raise garbled(f"The reply is not a JSON object: {' '.join(str(body).split())!r}")
+        if body.get("error"):
+            raise classify(200, body, {})
+        try:
+            return self.parse(body)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise garbled(f"The reply is unfinished or of an unknown form: {body}") from None
+
+    async def look_up(self, transport: Transport, path: str) -> Mapping[str, Any]:
+        """GET a record that many servers lack. Raises only what would stop every request."""
+        try:
+            body = (await transport.call(path, timeout=_LOOKUP_TIMEOUT)).body
+        except Failure as failure:
+            unreached = failure.status is None and not failure.maybe_billed
+            # A restricted key may call a model and yet not read its record.
+            bad_key = failure.status == 401 and "scope" not in failure.message
+            no_model = "model_not_found" in failure.code or "404: model: " in failure.message
+            if unreached or bad_key or (no_model and failure.kind is Kind.SETUP):
+                raise
+            return {}
+        return body if isinstance(body, dict) else {}
+
+    async def ask_count(self, path: str, body: Mapping[str, Any], field: str) -> int | None:
+        """POST to a counting endpoint, until it turns out that there is none."""
+        if self._can_count:
+            try:
+                exchange = await self._choose().transport.call(
+                    path, jsonio.dumps(body), timeout=_LOOKUP_TIMEOUT
+                )
+            except Failure as failure:
+                self._can_count = not failure.kind.fatal and failure.status is not None
+                return None
+            answer = exchange.body
+            if isinstance(answer, dict) and (count := whole(answer.get(field))):
+                return count
+            self._can_count = False
+        return None
+
+    async def aclose(self) -> None:
+        for replica in self.__dict__.pop("_replicas", ()):
+            await replica.transport.aclose()
+
+
+def whole(value: Any) -> int:
+    """A count from a server's JSON; 0 for anything else."""
+    return int(value) if isinstance(value, int | float) and value > 0 else 0
+
+
+def section(record: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    value = record.get(name)
+    return value if isinstance(value, dict) else {}

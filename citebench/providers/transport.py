@@ -1,0 +1,167 @@
+"""One HTTP exchange, through httpx or a vendor's SDK, ending in JSON or a `Failure`."""
+
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import anyio
+
+from citebench.core import jsonio
+from citebench.core.errors import brief
+from citebench.providers.addresses import Address, redact
+from citebench.providers.base import Failure, Kind
+from citebench.providers.failures import classify
+
+_CONNECT_TIMEOUT = 10.0
+_LONGEST_MESSAGE = 500
+
+
+class Exchange(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+    @property
+    def body(self) -> Any:
+        """The parsed JSON, or the text where it is not JSON."""
+        try:
+            return jsonio.loads(self.content)
+        except (ValueError, RecursionError):
+            return self.content.decode(errors="replace")
+
+
+class Transport:
+    """A connection pool to one address."""
+
+    def __init__(self, address: Address, key: str | None, timeout: float) -> None:
+        self.address = address
+        self._secrets = (*address.secrets, key or "")
+        self._timeout = timeout
+
+    async def call(
+        self,
+        path: str,
+        content: bytes | None = None,
+        *,
+        files: Mapping[str, Any] | None = None,
+        timeout: float | None = None,
+    ) -> Exchange:
+        """POST `content` or `files`, or else GET."""
+        seconds = timeout or self._timeout
+        with self.redacting():
+            # One deadline for the whole exchange: a server that trickles bytes defeats any other.
+            with anyio.move_on_after(seconds):
+                exchange = await self._exchange(path, content, files)
+                if exchange.status != 200:
+                    raise classify(exchange.status, exchange.body, exchange.headers)
+                return exchange
+            raise Failure(
+                Kind.TIMEOUT,
+                f"No reply within {seconds:g} s",
+                "Raise --timeout, or lower --concurrency.",
+                maybe_billed=True,
+            )
+
+    @contextmanager
+    def redacting(self) -> Iterator[None]:
+        """Servers quote keys back in their errors."""
+        try:
+            yield
+        except Failure as failure:
+            raise self.redacted(failure) from None
+
+    def redacted(self, failure: Failure) -> Failure:
+        failure.message = redact(failure.message, self._secrets)[:_LONGEST_MESSAGE].rstrip(".")
+        return failure
+
+    def _lost(self, error: BaseException) -> Failure:
+        unreached = type(error).__name__ in ("ConnectError", "ConnectTimeout")
+        verb = "Cannot reach" if unreached else "Lost the connection to"
+        return Failure(
+            Kind.TRANSIENT,
+            f"{verb} {self.address.public}: {brief(error)}",
+            "Check the base URL, and that the server is running.",
+            maybe_billed=not unreached,
+        )
+
+    async def _exchange(
+        self, path: str, content: bytes | None, files: Mapping[str, Any] | None
+    ) -> Exchange:
+        raise NotImplementedError
+
+    async def aclose(self) -> None:
+        raise NotImplementedError
+
+
+class HttpxTransport(Transport):
+    def __init__(self, address: Address, key: str | None, timeout: float) -> None:
+        import httpx
+
+        super().__init__(address, key, timeout)
+        self._errors = (httpx.HTTPError, ssl.SSLError)
+        authorization = {"authorization": f"Bearer {key}"} if key else {}
+        self._client = httpx.AsyncClient(
+            base_url=address.url,
+            params=address.query,
+            headers={"content-type": "application/json", **authorization},
+            timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            trust_env=not address.local,  # a proxy cannot reach this machine's own server
+        )
+
+    async def _exchange(
+        self, path: str, content: bytes | None, files: Mapping[str, Any] | None
+    ) -> Exchange:
+        method = "GET" if content is None else "POST"
+        try:
+            response = await self._client.request(method, path, content=content)
+        except self._errors as error:
+            raise self._lost(error) from None
+        return Exchange(response.status_code, response.headers, response.content)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+
+class SdkTransport(Transport):
+    """The SDKs' typed methods reject parameters that they do not know, and copy each prompt
+    several times. Their plain `post` takes the very bytes that a batch would hold."""
+
+    def __init__(
+        self, sdk: ModuleType, client: str, address: Address, key: str | None, timeout: float
+    ) -> None:
+        super().__init__(address, key, timeout)
+        self._sdk = sdk
+        self._client = getattr(sdk, client)(
+            api_key=key or "none",
+            base_url=address.url,
+            default_query=address.query,
+            timeout=sdk.Timeout(None, connect=_CONNECT_TIMEOUT),
+            max_retries=0,
+        )
+
+    async def _exchange(
+        self, path: str, content: bytes | None, files: Mapping[str, Any] | None
+    ) -> Exchange:
+        import httpx2
+
+        try:
+            if files is not None:
+                multipart = {"headers": {"Content-Type": "multipart/form-data"}}
+                response = await self._client.post(
+                    path, cast_to=httpx2.Response, files=list(files.items()), options=multipart
+                )
+            elif content is not None:
+                response = await self._client.post(path, cast_to=httpx2.Response, content=content)
+            else:
+                response = await self._client.get(path, cast_to=httpx2.Response)
+        except self._sdk.APIStatusError as error:
+            response = error.response
+        except (self._sdk.APIError, httpx2.HTTPError, ssl.SSLError) as error:
+            raise self._lost(error.__cause__ or error) from None
+        return Exchange(response.status_code, response.headers, response.content)
+
+    async def aclose(self) -> None:
+        await self._client.close()

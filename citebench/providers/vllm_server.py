@@ -1,0 +1,194 @@
+"""A vLLM server that we start, and always stop."""
+
+import ctypes
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from citebench.core import jsonio
+from citebench.core.console import log
+from citebench.core.errors import CitebenchError
+from citebench.providers.addresses import parse_address
+from citebench.providers.base import Failure, Identity, Kind, ModelFacts, Reply, Request
+from citebench.providers.compatible import Vllm
+from citebench.providers.profiles import Profile
+from citebench.providers.remote import section, whole
+
+LOG = "vllm.log"
+# The first start also downloads the weights.
+_START_TIMEOUT = 3600.0
+_STOP_TIMEOUT = 20.0
+_OURS = ("--host", "--port", "--served-model-name")
+_SECRET = {"--api-key": "VLLM_API_KEY", "--hf-token": "HF_TOKEN"}
+_PR_SET_PDEATHSIG = 1
+
+
+@dataclass(frozen=True, slots=True)
+class ServeOptions:
+    tensor_parallel: int | None = None
+    data_parallel: int | None = None
+    #: Passed to `vllm serve` as they are.
+    arguments: Sequence[str] = ()
+
+    def names(self, flag: str) -> bool:
+        return any(a.partition("=")[0].replace("_", "-") == flag for a in self.arguments)
+
+
+class ManagedVllm(Vllm):
+    exclusive = True
+
+    def __init__(self, profile: Profile, model: str, timeout: float, serve: ServeOptions) -> None:
+        super().__init__(profile, model, [], timeout)
+        for flag in filter(serve.names, (*_OURS, *_SECRET)):
+            raise CitebenchError(
+                f"--vllm-args cannot hold {flag}.",
+                f"Set {_SECRET[flag]} instead: arguments are recorded in the run folder."
+                if flag in _SECRET
+                else "Start the server yourself and give --base-url.",
+            )
+        self._serve = serve
+        self._process: subprocess.Popen[bytes] | None = None
+        self._log = Path(LOG)
+
+    def check(self) -> None:
+        _executable()
+
+    async def identify(self) -> Identity:
+        # The window is sized to each suite and changes no reply, so it is left out.
+        weights = Path(self.model).resolve() if Path(self.model).is_dir() else self.model
+        return Identity(shlex.join([f"vllm:{weights}", *self._serve.arguments]))
+
+    async def describe(self) -> ModelFacts:
+        return await super().describe() if self._process else ModelFacts()
+
+    async def count(self, request: Request) -> int | None:
+        return await super().count(request) if self._process else None
+
+    async def complete(self, request: Request) -> Reply:
+        self._check_alive()
+        return await super().complete(request)
+
+    @asynccontextmanager
+    async def serving(self, window: int, folder: Path) -> AsyncIterator[None]:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        command = await anyio.to_thread.run_sync(
+            self._command, port, window, abandon_on_cancel=True
+        )
+        self.addresses = [parse_address(f"http://127.0.0.1:{port}", "vllm")]
+        self._log = folder / LOG
+        log.info("Starting %s\nIts log is %s.", shlex.join(command), self._log)
+        self._process = process = _start(command, self._log)
+        try:
+            await self._wait_for_health(f"http://127.0.0.1:{port}/health")
+            yield
+        finally:
+            self._process = None
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(_stop, process)
+
+    def _command(self, port: int, window: int) -> list[str]:
+        flags = {
+            "--host": "127.0.0.1",
+            "--port": port,
+            "--max-model-len": min(-(-window // 1024) * 1024, self._longest() or sys.maxsize),
+            "--tensor-parallel-size": self._serve.tensor_parallel,
+            "--data-parallel-size": self._serve.data_parallel,
+            # Else the model's own config may add a repetition penalty or cap the output.
+            "--generation-config": "vllm",
+        }
+        chosen = [(f, v) for f, v in flags.items() if v and not self._serve.names(f)]
+        ours = [str(part) for pair in chosen for part in pair]
+        return [_executable(), "serve", self.model, *ours, *self._serve.arguments]
+
+    def _longest(self) -> int | None:
+        """The model's own window: vLLM will not start with a larger one."""
+        if self._serve.names("--hf-overrides"):
+            return None
+        from huggingface_hub import hf_hub_download
+
+        try:
+            local = Path(self.model).is_dir()
+            file = Path(self.model, "config.json") if local else None
+            config = jsonio.loads(
+                (file or Path(hf_hub_download(self.model, "config.json"))).read_bytes()
+            )
+            config = section(config, "text_config") or config
+        except Exception:  # vLLM will say what is wrong with the model
+            return None
+        return whole(config.get("max_position_embeddings")) or None
+
+    async def _wait_for_health(self, url: str) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT
+        while time.monotonic() < deadline:
+            self._check_alive()
+            with suppress(Failure):
+                await self.transports[0].call(url, timeout=5)
+                return
+            await anyio.sleep(0.25)
+        raise self._failure(f"vLLM was not ready after {_START_TIMEOUT:,.0f} s")
+
+    def _check_alive(self) -> None:
+        if self._process and (code := self._process.poll()) is not None:
+            raise self._failure(f"vLLM exited with code {code}")
+
+    def _failure(self, what: str) -> Failure:
+        tail = "\n".join(self._log.read_text(errors="replace").strip().splitlines()[-8:])
+        failure = Failure(Kind.SETUP, tail[-450:], f"See {self._log}.")
+        failure.message = f"{what}. Its log ends:\n{self.transports[0].redacted(failure)}"
+        return failure
+
+
+def _executable() -> str:
+    found = shutil.which("vllm") or shutil.which("vllm", path=Path(sys.executable).parent)
+    if found is None:
+        raise CitebenchError(
+            "vLLM is not installed: there is no `vllm` command.",
+            "Install it with `pip install 'citebench[vllm]'` (or `pip install vllm`), "
+            "or give --base-url for a server that is running.",
+        )
+    return found
+
+
+def _start(command: list[str], log_file: Path) -> subprocess.Popen[bytes]:
+    vendors = ("OPENAI_", "ANTHROPIC_")
+    with log_file.open("ab") as output:
+        return subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env={name: v for name, v in os.environ.items() if not name.startswith(vendors)},
+            start_new_session=True,
+            preexec_fn=_dying_with_us(),
+        )
+
+
+def _dying_with_us() -> Callable[[], object] | None:
+    """On Linux, have the kernel stop the server if we are killed outright."""
+    if sys.platform != "linux":
+        return None
+    prctl = ctypes.CDLL(None).prctl
+    return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Stop the whole group: vLLM's workers hold the GPU."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGTERM)
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_STOP_TIMEOUT)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,64 @@
+"""What a run will send and cost, for the terminal."""
+
+from collections.abc import Sequence
+
+from citebench.core.console import printable, stdout
+from citebench.core.plans import Plan
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def plan_line(plan: Plan) -> str:
+    parts = [f"{plan.to_send:,} of {plan.requests:,} requests to send"]
+    others = [f"{count:,} {name}" for name, count in _not_sent(plan).items() if count]
+    if others:
+        parts[0] += f" ({', '.join(others)})"
+    if plan.to_send:
+        parts.append(f"about {plan.input_tokens:,} input tokens")
+        if plan.cost != 0:
+            parts.append("price unknown" if plan.cost is None else f"about {dollars(plan.cost)}")
+    return f"{plan.label}: {', '.join(parts)}."
+
+
+def _not_sent(plan: Plan) -> dict[str, int]:
+    return {
+        "done before": plan.stored,
+        "cached": plan.cached,
+        "in submitted batches": plan.submitted,
+        "will not fit": plan.overflow,
+    }
+
+
+def print_plans(plans: Sequence[Plan]) -> None:
+    for plan in plans:
+        window = f"{plan.window:,} tokens" if plan.window else "unknown"
+        price = dollars(plan.cost) + (" at the batch price" if plan.batch and plan.cost else "")
+        rows = {
+            "requests": f"{plan.requests:,}",
+            **{name: f"{count:,}" for name, count in _not_sent(plan).items()},
+            "to send": f"{plan.to_send:,}",
+            "input tokens": f"about {plan.input_tokens:,}",
+            "output tokens": f"up to {plan.max_output_tokens:,}",
+            "window": window,
+            "price": f"about {price}" if plan.cost else price,
+            "run folder": str(plan.run),
+        }
+        if not plan.submitted:
+            del rows["in submitted batches"]
+        stdout.print(printable(plan.label), style="bold")
+        for name, value in rows.items():
+            stdout.print(printable(f"  {name:<15} {value}"), soft_wrap=True)
+        stdout.print()
+    costs = [plan.cost for plan in plans]
+    if len(plans) > 1:
+        known = dollars(sum(filter(None, costs)))
+        stdout.print(f"Total: about {known}{', and the unknown' if None in costs else ''}.")
+    stdout.print(
+        "Nothing was sent. Tokens are estimates, at four bytes each; the price takes every reply "
+        "to its cap.",
+        style="dim",
+    )
