@@ -15,6 +15,7 @@ from citebench.core.jsonfiles import (
     Record,
     manifest_path,
     read_records,
+    without_point,
 )
 from citebench.core.jsonio import well_formed
 from citebench.core.prose import html_text, markdown_text, plain_text
@@ -99,7 +100,7 @@ def _from_record(record: Record, place: str, file: Path) -> Document:
             f"{record.where}: the document has no `text`.",
             'Write each document as {"name": "...", "text": "..."}, or move this file away.',
         )
-    given = (fields.get(key) for key in _NAME_FIELDS)
+    given = (without_point(fields.get(key)) for key in _NAME_FIELDS)
     names = [_name(str(name).strip()) for name in given if isinstance(name, str | int)]
     name, *aliases = *filter(None, names), place
     return Document(name, plain_text(text), file, tuple(aliases))

@@ -42,6 +42,11 @@ def lower_keys(value: dict[str, Any]) -> dict[str, Any]:
     return {name.strip().lower(): item for name, item in value.items()}
 
 
+def without_point(value: Any) -> Any:
+    """Spreadsheets and pandas write 1932 as 1932.0, which no reply or id would match."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def read_records(path: Path) -> Iterator[Record]:
     """Read JSON Lines a line at a time, or a JSON array, which may be under `data`."""
     with open_text(path) as file:

@@ -6,7 +6,8 @@ from html.parser import HTMLParser
 
 from citebench.core.lexical import words
 
-_NOISE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
+# Terminal colour codes, as logs have them, then control and invisible characters.
+_NOISE = re.compile("\x1b\\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\xa0": " ", "\u202f": " "}
 _LIGATURE = re.compile(f"[{''.join(_LIGATURES)}]")
@@ -24,11 +25,15 @@ _NARROWEST_WRAP = 30
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((?:https?:|mailto:|[#./]|[\w/-]+\.\w)[^()\n]*\)")
 
 
+def tidy(text: str) -> str:
+    """One form for each character and line end, and nothing invisible."""
+    text = _LINE_END.sub("\n", unicodedata.normalize("NFC", text)).replace("\xad\n", "")
+    return _LIGATURE.sub(lambda match: _LIGATURES[match[0]], _NOISE.sub("", text)).strip()
+
+
 def plain_text(text: str) -> str:
     """One line for each paragraph or list item, and one blank line between paragraphs."""
-    text = _LINE_END.sub("\n", unicodedata.normalize("NFC", text)).replace("\xad\n", "")
-    text = _LIGATURE.sub(lambda match: _LIGATURES[match[0]], _NOISE.sub("", text))
-    lines = [line.strip() for line in _book_body(text).split("\n")]
+    lines = [line.strip() for line in _book_body(tidy(text)).split("\n")]
     return re.sub(r"\n{3,}", "\n\n", _unwrap(lines)).strip()
 
 

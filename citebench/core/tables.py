@@ -12,11 +12,13 @@ from citebench.core.delimited import Row, check_widths, split_rows
 from citebench.core.encodings import check_size, read_head, read_text
 from citebench.core.errors import CitebenchError
 from citebench.core.jsonfiles import JSON_SUFFIXES, Record, read_records
-from citebench.core.workbooks import read_sheets
+from citebench.core.workbooks import FAILED_FORMULA, read_sheets
 
 MAX_TABLE_BYTES = 100_000_000
 _HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
+# What closes a table that was pasted from a chat, or saved by a DOS tool.
+_FENCE = re.compile(r"(?:\n```|\x1a)\s*\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,11 @@ def _records(rows: Sequence[Row], columns: Columns) -> list[Record]:
     records = []
     for where, cells in rows[1:]:
         fields = {name: cells[i] if i < len(cells) else None for name, i in positions.items()}
+        if failed := [name for name, cell in fields.items() if cell is FAILED_FORMULA]:
+            raise CitebenchError(
+                f"{where}: `{failed[0]}` is a formula that failed or was never calculated.",
+                "Type its value, or mend it in a spreadsheet program and save the file again.",
+            )
         repeats_header = all(columns.name_of(cell) == name for name, cell in fields.items())
         if not repeats_header and not all(map(_blank, fields.values())):
             records.append(Record(where, fields))
@@ -113,7 +120,7 @@ def _workbook(path: Path, columns: Columns) -> list[Record]:
 
 
 def _delimited(path: Path, columns: Columns) -> list[Record]:
-    text = read_text(path)
+    text = _FENCE.sub("", read_text(path))
     for delimiter in _DELIMITERS:
         top = list(islice(split_rows(text, delimiter, path, strict=False), _HEADER_WITHIN))
         start = _header_index(top, columns)

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from citebench.core.delimited import Row
 from citebench.core.errors import CitebenchError, brief
 
 MAX_UNPACKED_BYTES = 500_000_000
+#: Stands for a cell such as #REF!, or a formula that no spreadsheet program has calculated.
+FAILED_FORMULA = object()
 _MOST_COLUMNS = 256
 _NUMBER = re.compile(r"[#0][#0,]*(?:\.(?P<decimals>[0#]+))?")
 # Colours, conditions, padding and fills in a number format.
@@ -20,7 +23,7 @@ _LAYOUT = re.compile(r"\[(?!\$)[^\]]*\]|[_*].")
 
 
 def read_sheets(path: Path) -> dict[str, list[Row]]:
-    """The rows that are not empty, of each visible sheet. A cell is text, a date or None."""
+    """The rows that are not empty, of each visible sheet. Numbers come as text."""
     import openpyxl
 
     try:
@@ -28,9 +31,14 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
             warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
             if sum(item.file_size for item in zipfile.ZipFile(file).filelist) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, the limit")
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-            return {sheet.title: list(_rows(sheet, path)) for sheet in visible}
+            load = partial(openpyxl.load_workbook, file, read_only=True, keep_links=False)
+            # Only the formulas tell an empty cell from one that was never calculated.
+            sheets = zip(load(data_only=True).worksheets, load().worksheets, strict=True)
+            return {
+                values.title: list(_rows(values, formulas, path))
+                for values, formulas in sheets
+                if values.sheet_state == "visible"
+            }
     except Exception as error:  # a damaged workbook can fail in any way
         raise CitebenchError(
             f"Cannot read {path} as an xlsx workbook: {brief(error)}.",
@@ -38,16 +46,20 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
         ) from error
 
 
-def _rows(sheet: Any, path: Path) -> Iterator[Row]:
+def _rows(sheet: Any, formulas: Any, path: Path) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state the wrong ones
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        cells = [_shown(cell) for cell in row[:_MOST_COLUMNS]]
+    formulas.reset_dimensions()
+    for number, (row, written) in enumerate(zip(sheet.rows, formulas.rows, strict=True), 1):
+        cells = list(map(_shown, row[:_MOST_COLUMNS], written))
         if any(cell is not None for cell in cells):
             yield Row(f"{path}, sheet {sheet.title}, row {number}", cells)
 
 
-def _shown(cell: Any) -> Any:
+def _shown(cell: Any, written: Any) -> Any:
     value = cell.value
+    uncalculated = written.data_type == "f" and value is None and cell.data_type == "n"
+    if uncalculated or cell.data_type == "e":
+        return FAILED_FORMULA
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):

@@ -5,11 +5,13 @@ from typing import Any
 
 from citebench.core.errors import CitebenchError
 from citebench.core.gold import needle_passage, star_counts
-from citebench.core.jsonfiles import Record, lower_keys
+from citebench.core.jsonfiles import Record, lower_keys, without_point
 from citebench.core.jsonio import digest
 from citebench.core.records import Answer, Passage, Sample
 from citebench.core.tasks import Task
 from citebench.core.tokens import estimate_tokens
+
+_EXACT_BELOW = 2**53
 
 
 def parse_sample(record: Record, task: Task, index: int) -> Sample:
@@ -19,14 +21,16 @@ def parse_sample(record: Record, task: Task, index: int) -> Sample:
     answer = parse_answer(record)
     length = _length(record)
     hardness = _text(record, "hardness")
-    identifier, meta = fields.get("id"), fields.get("meta")
+    identifier, meta = without_point(fields.get("id")), fields.get("meta")
+    # With neither question nor answer, only the passages tell one sample from another.
+    asked = [question, answer] if question or answer is not None else docs
     sample = Sample(
         task=task.name,
         index=index,
         docs=docs,
         length=sum(estimate_tokens(doc.text) for doc in docs) if length is None else length,
         length_estimated=length is None,
-        group=_text(record, "group") or digest([task.name, question, answer])[:16],
+        group=_text(record, "group") or digest([task.name, *asked])[:16],
         id=identifier if isinstance(identifier, str | int | None) else str(identifier),
         question=question,
         answer=answer,
@@ -57,19 +61,19 @@ def _passages(record: Record) -> tuple[Passage, ...]:
         if not isinstance(named.get("text"), str):
             raise _bad(record, f"passage {number} has no text", remedy)
         title = named.get("title")
-        passages.append(Passage(named["text"], "" if title is None else str(title)))
+        passages.append(Passage(named["text"], "" if title is None else str(without_point(title))))
     return tuple(passages)
 
 
 def _text(record: Record, name: str) -> str | None:
-    value = record.fields.get(name)
+    value = without_point(record.fields.get(name))
     if isinstance(value, list | dict):
         raise _bad(record, f"`{name}` is not text", f"Give `{name}` as a string.")
     return None if value is None or not str(value).strip() else str(value)
 
 
 def parse_answer(record: Record) -> Answer | None:
-    value = record.fields.get("answer")
+    value = record.fields.get("answer", record.fields.get("answers"))
     answers: list[str | int | float] = []
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, list | dict | bool):
@@ -78,9 +82,10 @@ def parse_answer(record: Record) -> Answer | None:
                 f"the answer {str(item)[:40]} is neither text nor a number",
                 "Give `answer` as a string, a number or a flat list of them.",
             )
+        if isinstance(item, float) and abs(item) >= _EXACT_BELOW:
+            raise _bad(record, f"the answer {item} has lost digits", "Put it in quotes.")
         if item is not None and str(item).strip():
-            # Spreadsheets and pandas write 1932 as 1932.0, which no reply would match.
-            answers.append(int(item) if isinstance(item, float) and item.is_integer() else item)
+            answers.append(without_point(item))
     if not answers:
         return None
     return tuple(answers) if isinstance(value, list) else answers[0]

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from citebench.core.console import progress_bar
+from citebench.core.console import log, progress_bar
 from citebench.core.errors import CitebenchError
 from citebench.core.lengths import format_length
 from citebench.core.records import Sample
 from citebench.suites.build.entities import Recogniser
 from citebench.suites.build.hardness import LEVELS, rank
-from citebench.suites.build.padding import Padded, Padder
+from citebench.suites.build.padding import TOLERANCE, Padded, Padder
 from citebench.suites.build.plan import MORE_PADDING, TOO_LITTLE_PADDING, Job, Plan, Settings
 from citebench.suites.build.screening import Rejection, Screen
 from citebench.suites.build.seeds import Seed, Skip
@@ -44,7 +44,7 @@ class Builder:
             self._lengths[padded.target].append(padded.tokens)
             yield self._sample(seed, padded, positions[seed.task.name])
             positions[seed.task.name] += 1
-        self._check_filled()
+        self._check_padding()
 
     def summary(self) -> dict[str, Any]:
         skipped = defaultdict(list)
@@ -108,12 +108,18 @@ class Builder:
             meta=meta,
         )
 
-    def _check_filled(self) -> None:
-        for skip in self._skipped:
-            if skip.reason == TOO_LITTLE_PADDING and skip.length and not self._lengths[skip.length]:
-                why = "".join(f"; {n:,} times: {r}" for r, n in self._rejected.most_common())
+    def _check_padding(self) -> None:
+        starved = Counter(s.length for s in self._skipped if s.reason == TOO_LITTLE_PADDING)
+        for length, built in self._lengths.items():
+            if starved[length] and not built:
+                why = ", ".join(f"{reason} ({n:,})" for reason, n in self._rejected.most_common())
                 raise CitebenchError(
-                    f"Too little padding passes the filter to bring any seed near "
-                    f"{format_length(skip.length)} tokens{why}.",
+                    f"There is too little padding to bring any seed within {TOLERANCE:.0%} of "
+                    f"{format_length(length)} tokens." + (f" Rejected: {why}." if why else ""),
                     MORE_PADDING,
+                )
+            if starved[length]:
+                log.warning(
+                    "Seeds skipped at %s for too little padding: %d. %s",
+                    *(format_length(length), starved[length], MORE_PADDING),
                 )

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from citebench.core.errors import CitebenchError, brief
-from citebench.core.jsonfiles import Record, lower_keys, read_records
+from citebench.core.jsonfiles import Record, lower_keys, read_records, without_point
 from citebench.core.jsonio import digest
 from citebench.core.prose import plain_text
 from citebench.core.tasks import Task, get_task
@@ -32,7 +32,7 @@ def read_corpus(source: str, files: Sequence[Path], task: str | None = None) -> 
     material = Material()
     for number, (record, own_task) in enumerate(_records(source, files, task), 1):
         fields = record.fields
-        given = (fields.get(key) for key in ("_id", "id", "sample_id", "example_id"))
+        given = (without_point(fields.get(key)) for key in ("_id", "id", "sample_id", "example_id"))
         name = next((str(value).strip() for value in given if value is not None), str(number))
         try:
             items = list(SOURCES[source](record, own_task, name))

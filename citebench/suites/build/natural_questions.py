@@ -42,7 +42,7 @@ def natural_question(record: Record, task: Task, name: str) -> Iterator[Seed | S
 def _passages(record: Record) -> _Context:
     """`ctxs` as in Lost in the Middle, or DPR's `positive_ctxs`."""
     fields = record.fields
-    answer = parse_answer(Record(record.where, {"answer": fields.get("answers")}))
+    answer = parse_answer(record)
     given = answer if isinstance(answer, tuple) else () if answer is None else (answer,)
     answers = [str(item).strip() for item in given]
     passages = list(map(lower_keys, fields.get("ctxs") or fields.get("positive_ctxs") or []))

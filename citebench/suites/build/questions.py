@@ -1,7 +1,6 @@
 """Seeds from the user's table of questions about their own documents."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import date
 from pathlib import Path
@@ -11,6 +10,7 @@ from citebench.core.console import log
 from citebench.core.documents import Document
 from citebench.core.errors import CitebenchError
 from citebench.core.jsonfiles import Record
+from citebench.core.prose import tidy
 from citebench.core.tables import Columns, read_table
 from citebench.core.tasks import get_task
 from citebench.suites.build.library import Library
@@ -171,7 +171,7 @@ def _values(row: Record, column: str) -> list[Any]:
     values = value if isinstance(value, list) else [value]
     if any(isinstance(item, list | dict) for item in values):
         raise CitebenchError(f"`{column}` is not text", "Give text, a number or a flat list.")
-    return [item for item in values if item is not None and str(item).strip()]
+    return [item for item in values if item is not None and tidy(str(item))]
 
 
 def _cells(row: Record, column: str) -> list[str]:
@@ -198,7 +198,7 @@ def _spellings(value: Any) -> list[str]:
         return [value.isoformat(), *named, *numeric]
     if isinstance(value, float) and value.is_integer():
         return [str(int(value)), str(value)]
-    text = unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
+    text = tidy(str(value))
     return [text, text[:-2]] if re.fullmatch(r"-?\d+\.0", text) else [text]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from citebench.core.lexical import words
-from citebench.core.prose import plain_text
+from citebench.core.prose import tidy
 from citebench.suites.build.seeds import Evidence, Text
 
 _NOT_WORD = re.compile(r"[\W_]+")
@@ -41,7 +41,7 @@ def _letters(text: str) -> str:
 
 
 def _find(quotation: str, documents: Sequence[Searchable]) -> list[Evidence]:
-    wanted = plain_text(quotation)
+    wanted = tidy(quotation)
     letters = _letters(wanted)
     holders = [document.text for document in documents if letters and letters in document.letters]
     if not holders:
