@@ -45,3 +45,23 @@ def save_tiny_judge(folder, labels=NLI_LABELS, kind="deberta-v2", seed=0, head=T
     auto.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def save_tiny_chat_model(folder, sliding_window=None):
+    transformers = import_transformers()
+    tokenizer = letter_tokenizer(window=1024)
+    config = transformers.MistralConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        intermediate_size=64,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+        max_position_embeddings=1024,
+        initializer_range=0.3,
+        sliding_window=sliding_window,
+    )
+    transformers.set_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

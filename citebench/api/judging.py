@@ -55,7 +55,7 @@ def _check_labels(path: Path, claims: Sequence[LabelledClaim], least: int) -> No
     if min(supported, len(claims) - supported) < least:
         raise CitebenchError(
             f"{supported} of the {len(claims)} claims taken from {path} are supported.",
-            f"Agreement needs at least {least} of each label: give more claims, or a higher --limit.",
+            f"Agreement needs at least {least} of each label: give more claims, or raise --limit.",
         )
 
 

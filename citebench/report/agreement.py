@@ -18,9 +18,10 @@ def print_agreement(check: Mapping[str, Any]) -> None:
     if check["skipped"]:
         stdout.print(f"{check['skipped']:,} more lack a label or the text of their evidence.")
     if "fitted_on" in check:
+        before = check["before_fitting"]["balanced_accuracy"]
         stdout.print(
-            f"Fitted on {check['fitted_on']:,} other claims: --judge-threshold {check['threshold']}. "
-            f"Without it, balanced accuracy here is {check['before_fitting']['balanced_accuracy']:.1f}."
+            f"Fitted on {check['fitted_on']:,} others: --judge-threshold {check['threshold']}. "
+            f"Without it, balanced accuracy here is {before:.1f}."
         )
     stdout.print()
     for key, name, digits in _FIGURES:
@@ -31,8 +32,8 @@ def print_agreement(check: Mapping[str, Any]) -> None:
         f"rejects {check['rejects_unsupported']:.0f}% of the others."
     )
     for label, heading in (
-        (False, "accepted, but people did not"),
-        (True, "rejected, but people did not"),
+        (False, "accepted against people's label"),
+        (True, "rejected against people's label"),
     ):
         mistakes = [item for item in check["disagreements"] if item["label"] is label]
         if mistakes:

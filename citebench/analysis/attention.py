@@ -1,0 +1,63 @@
+"""Whether correct citations go with attention on the right passages."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from citebench.analysis.intervals import mean_interval
+
+_Z = 1.959964
+
+Record = Mapping[str, Any]
+
+
+def attention_figures(samples: Sequence[Record]) -> dict[str, Any]:
+    """`samples` are those of `attention.json`, each with at least one citation."""
+    groups = [sample["group"] for sample in samples]
+    sizes = [len(sample["citations"]) for sample in samples]
+    cited, attended = ([correct_counts(sample)[side] for sample in samples] for side in (0, 1))
+    rates = ([n / size for n, size in zip(side, sizes, strict=True)] for side in (cited, attended))
+    citations = [(s["group"], citation) for s in samples for citation in s["citations"]]
+    matched = None
+    if citations:
+        hits = [100.0 * (c["passage"] == c["attended"]) for _, c in citations]
+        estimate = mean_interval(hits, [group for group, _ in citations])
+        chance = statistics.fmean(100 / len(c["shares"]) for _, c in citations)
+        matched = {
+            "rate": estimate.mean,
+            "low": estimate.low,
+            "high": estimate.high,
+            "chance": chance,
+        }
+    return {
+        "n": len(samples),
+        "citations": len(citations),
+        "counts": pearson(cited, attended, len(set(groups))),
+        "rates": pearson(next(rates), next(rates), len(set(groups))),
+        "cited_is_most_attended": matched,
+    }
+
+
+def correct_counts(sample: Record) -> tuple[int, int]:
+    """How many citations are correct, and for how many the most attended passage is."""
+    citations = sample["citations"]
+    return sum(c["correct"] for c in citations), sum(c["attended_correct"] for c in citations)
+
+
+def pearson(x: Sequence[float], y: Sequence[float], clusters: int) -> dict[str, Any]:
+    """r with Fisher's 95% interval and the fitted line, or why there is none."""
+    found: dict[str, Any] = dict.fromkeys(("r", "low", "high", "slope", "intercept", "undefined"))
+    if len(x) < 3:
+        return found | {"undefined": "fewer than three replies cite a passage"}
+    for values, name in ((x, "correct citations"), (y, "correctly attended passages")):
+        if math.isclose(min(values), max(values)):
+            return found | {"undefined": f"the {name} are the same in every reply"}
+    r = max(-1.0, min(1.0, statistics.correlation(x, y)))
+    line = statistics.linear_regression(x, y)
+    found |= {"r": r, "slope": line.slope, "intercept": line.intercept}
+    # Repeats and lengths of one question are not independent, so only questions count as data.
+    if clusters > 3 and not math.isclose(abs(r), 1):
+        centre, reach = math.atanh(r), _Z / math.sqrt(clusters - 3)
+        found |= {"low": math.tanh(centre - reach), "high": math.tanh(centre + reach)}
+    return found

@@ -1,0 +1,51 @@
+"""`citebench demo`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from citebench.api.run_options import RunOptions
+from citebench.cli import options as shared
+from citebench.cli.run_options import conclude, takes_run_options
+from citebench.core.console import log, printable, stdout
+from citebench.core.results import RunResult
+
+_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_JUDGE = "cross-encoder/nli-deberta-v3-small"
+_CLOSING = """
+SmolLM2-135M is a toy model, and the judge is a small one: these scores show the tool at work and
+say nothing about real models. The baseline has no model at all. It copies sentences and cites
+them, which is why citation scores must be read beside answer quality.
+
+Open the report: {report}
+
+Next, see what a real run would send and cost (no key needed):
+  citebench run --provider openai --model gpt-6-luna --limit 5 --dry-run"""
+
+
+@takes_run_options(only=("out", "device"))
+def demo(options: RunOptions, as_json: shared.Json = False) -> None:
+    """Try it in minutes, with no key and no GPU.
+
+    Runs the sample suite through the baseline and a toy model, scores both and writes a report.
+    """
+    from citebench.api.reporting import write_report
+    from citebench.api.run_folders import RUNS
+    from citebench.api.running import run_source
+    from citebench.report.summary import print_result
+    from citebench.suites.source import open_source
+
+    log.info("The first demo downloads a toy model and a small judge, about 850 MB in all.")
+    preset = replace(options, model=["baseline", f"hf:{_MODEL}"], judge=_JUDGE)
+    outcomes = run_source(open_source("sample", None), preset)
+    results = [outcome for outcome in outcomes if isinstance(outcome, RunResult)]
+    page = Path(options.out, "report.html") if options.out else RUNS / "demo.html"
+    report = write_report([result.run for result in results], page)
+    closing = printable(_CLOSING.format(report=report))
+    if as_json:
+        shared.print_json({"runs": [r.to_record() for r in results], "report": str(report)})
+        log.info("%s", closing)
+    else:
+        for result in results:
+            print_result(result)
+        stdout.print(closing, soft_wrap=True)
+    conclude(results)
