@@ -4,6 +4,7 @@ python benchmarks/big_report.py
 """
 
 import itertools
+import os
 import random
 import string
 import subprocess
@@ -74,8 +75,9 @@ def main():
         out = Path(folder, "report.html")
         command = [sys.executable, "-m", "citebench", "report", folder, "--out", out]
         seconds = timed(lambda: subprocess.run(command, check=True))
+        cpu = sum(os.times()[2:4])
         size = out.stat().st_size / 1e6
-        print(f"{len(data):,} samples: {seconds:.1f} s (target {SECONDS}), ", end="")
+        print(f"{len(data):,} samples: {seconds:.1f} s (target {SECONDS}; CPU {cpu:.1f}), ", end="")
         print(f"{size:.1f} MB (target {MEGABYTES})")
         if find_chromium():
             browse(out)

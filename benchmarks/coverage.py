@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth, and how often two equal models are called different.
 
-python benchmarks/coverage.py [--trials 2000]
+python benchmarks/coverage.py [--trials 4000]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from tests.simulation import PAIRS, SCORES, SIZES, coverage, false_verdicts, pai
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=4000)
     trials = parser.parse_args().trials
     for title, measure, cases in (
         ("Mean: covered, %", coverage, SCORES),

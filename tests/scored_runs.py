@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from citebench.analysis.attention import attention_figures
 from citebench.core.records import (
     CitationVerdict,
     Passage,
@@ -18,6 +19,7 @@ from citebench.core.records import (
 )
 from citebench.core.results import RunInfo
 from citebench.core.tasks import get_task
+from citebench.store.attention import write_attention
 from citebench.store.folder import RunFolder
 from citebench.store.samples import SampleFile
 
@@ -94,6 +96,16 @@ def _records(one, repeat, planted):
     text = " ".join(s.text + "".join(f"[{n}]" for n in s.citations) for s in said)
     response = Response(**key, **{"status": Status.OK, "text": text} | fields)
     return response, replace(score, status=response.status, metrics=metrics, statements=tuple(said))
+
+
+def add_attention(path, shares):
+    """Give the first sample one citation of passage 1, made with these shares of attention."""
+    attended = 1 + shares.index(max(shares))
+    look = {"passage": 1, "correct": True, "attended": attended, "attended_correct": attended == 1}
+    key = {"task": "hotpotqa", "index": 0, "repeat": 0, "group": "g"}
+    looked = [key | {"citations": [look | {"shares": list(enumerate(shares, 1))}]}]
+    about = {"model": "replayer", "retrieval_heads": None, "left_out": {}}
+    write_attention(RunFolder.open(path), about | attention_figures(looked) | {"samples": looked})
 
 
 def random_replies(data, skill, price, seed, passages_cited=2):

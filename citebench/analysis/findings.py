@@ -68,6 +68,13 @@ def notes(runs: Sequence[ScoredRun], shared: Shared) -> Iterator[str]:
         )
     if len(runs) > 1 and any(run.info.prompts_sha256 is None for run in runs):
         yield "Replies made elsewhere carry no prompt hash, so their prompts could not be checked."
+    caps = {
+        run.name: run.info.settings["max_output_tokens"] or "the default"
+        for run in runs
+        if "max_output_tokens" in run.info.settings
+    }
+    if len(set(caps.values())) > 1:
+        yield f"The output caps differ: {'; '.join(f'{n} had {cap}' for n, cap in caps.items())}."
     for run in runs:
         yield from (f"{run.name}: {note}" for note in _run_notes(run))
 
@@ -83,7 +90,7 @@ def _run_notes(run: ScoredRun) -> Iterator[str]:
     unscored = [score for score in run.scores if not score.status.scored]
     kept = {(score.task, score.index) for score in scored}
     if count := sum((score.task, score.index) in kept for score in unscored):
-        yield f"{count:,} repeats have no score; their samples count by their other repeats."
+        yield f"{count:,} of its repeats went unscored; those samples count by their other repeats."
     late = (run.responses.get(score.key) for score in unscored)
     if count := sum(response.status.scored for response in late if response):
         yield f"{count:,} replies came after it was scored. Score it again to include them."

@@ -15,6 +15,7 @@ from citebench.report.evidence import evidence
 from citebench.report.figures import figures
 from citebench.report.page import render_page
 from citebench.report.sections import sections
+from citebench.store.attention import read_attention
 from citebench.store.folder import RunFolder
 
 
@@ -41,8 +42,13 @@ def write_report(
         scored, allow_different=allow_different, seed=seed, published=published
     )
     drawn = figures(comparison)
-    shown = evidence(scored, _samples(folders, scored), {})
-    extras = list(sections(scored, {}))
+    attention = {
+        run.name: record
+        for run, folder in zip(scored, folders, strict=True)
+        if (record := read_attention(folder))
+    }
+    shown = evidence(scored, _samples(folders, scored), attention)
+    extras = list(sections(scored, attention))
     page = render_page(comparison, drawn, extras, shown)
     with replacing(path) as file:
         file.write(page.encode())

@@ -27,7 +27,6 @@ _MODELS = alt.Y("model:N", sort=None, title=None).axis(
     domain=False,
     ticks=False,
 )
-_ROW = alt.Step(46)
 _AXES = {
     "length": "Context length, tokens",
     "hardness": "Hardness",
@@ -79,12 +78,13 @@ def _leaderboards(comparison: Comparison) -> Iterator[Figure]:
     for metric in SUBJECTS:
         found = ((run.name, comparison.overall(run.name, metric)) for run in comparison.ranking)
         if rows := [_point(name, estimate) for name, estimate in found if estimate]:
-            base = alt.Chart(data(rows)).encode(_MODELS)
+            models = alt.Y("model:N", sort=None, title=None, axis=alt.Axis(grid=True))
+            base = alt.Chart(data(rows)).encode(models)
             x = alt.X("low:Q", scale=_SCORES, title="Mean and 95% interval; tasks weigh equally")
             chart = alt.layer(
-                base.mark_rule(strokeWidth=2).encode(x, alt.X2("high:Q")),
+                base.mark_rule(strokeWidth=2, color=COLOURS[0]).encode(x, alt.X2("high:Q")),
                 base.mark_point(filled=True, size=90, opacity=1).encode(alt.X("mean:Q")),
-            ).properties(title=METRIC_NAMES[metric], width=_WIDTH, height=_ROW)
+            ).properties(title=METRIC_NAMES[metric], width=_WIDTH, height=alt.Step(30))
             yield Figure(f"leaderboard-{_slug(metric)}", f"{METRIC_NAMES[metric]} by model", chart)
 
 
@@ -145,7 +145,7 @@ def _failures(comparison: Comparison) -> Iterator[Figure]:
     base = alt.Chart(data(rows)).encode(_MODELS)
     fills = alt.Scale(domain=list(VERDICT_NAMES.values()), range=_VERDICT_FILLS)
     bars = base.mark_bar(size=22, stroke="#fff", aria=False).encode(
-        alt.X("start:Q", scale=_SCORES, title="Percent of statements"),
+        alt.X("start:Q", scale=_SCORES, axis=alt.Axis(title="Percent of statements", grid=False)),
         alt.X2("end:Q"),
         alt.Color("verdict:N", scale=fills, legend=alt.Legend(title=None, orient="bottom")),
     )
@@ -153,5 +153,5 @@ def _failures(comparison: Comparison) -> Iterator[Figure]:
         alt.X("middle:Q"), alt.Text("label:N"), alt.Fill("ink:N", scale=None)
     )
     title = "Statements by verdict"
-    chart = alt.layer(bars, labels).properties(title=title, width=_WIDTH, height=_ROW)
+    chart = alt.layer(bars, labels).properties(title=title, width=_WIDTH, height=alt.Step(46))
     yield Figure("failure-kinds", title, chart)

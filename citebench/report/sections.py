@@ -1,4 +1,4 @@
-"""What a single run adds to the report beyond the comparison."""
+"""What a single run adds to the report beyond the comparison: probes and attention."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from citebench.analysis.probes import build_slide
 from citebench.analysis.runs import ScoredRun
 from citebench.report import slide_text
+from citebench.report.attention import attention_figure, attention_sentences
 from citebench.report.charts import Figure
 from citebench.report.slide_chart import slide_figure, slide_figures
 
@@ -33,6 +34,9 @@ def sections(
             whole = _named([slide_figure(slide, run.name)], slug)
             findings, notes = slide_text.findings(slide), slide_text.notes(slide)
             yield Section("Probes", run.name, findings, panels, whole, notes)
+        if record := attention.get(run.name):
+            scatter = _named([attention_figure(record)], slug)
+            yield Section("Attention", run.name, attention_sentences(record), scatter, scatter)
 
 
 def _named(figures: Sequence[Figure], slug: str) -> list[Figure]:

@@ -4,7 +4,7 @@ from citebench.api.reporting import write_report
 from citebench.core.records import Passage
 from citebench.report import page as page_module
 from tests.browser import chromium, find_chromium
-from tests.scored_runs import reply, sample, samples, statement, write_run
+from tests.scored_runs import add_attention, reply, sample, samples, statement, write_run
 
 pytestmark = pytest.mark.browser
 
@@ -27,6 +27,7 @@ def runs(tmp_path_factory):
     said = [statement(text=RAW), statement("no_such_passage", (7,))]
     write_run(folder / "a", data, [reply(50, statements=said), *[100] * 14], label="careful")
     write_run(folder / "b", data, [100] * 12 + [0, reply(0, 0), "overflow"], label=LONG)
+    add_attention(folder / "b", [0.25, 0.75])
     return folder
 
 
@@ -98,6 +99,14 @@ def test_the_keyboard_reaches_a_passage(visit, report):
     assert page.locator(".passage").is_visible()
     page.keyboard.press("Escape")
     assert page.locator(".passage").count() == 0
+
+
+def test_attention_is_drawn_and_said(visit, report):
+    look = visit(report).locator(".look")
+    assert "△ cited [1], 25% · ▼ most attended [2], 75%" in look.inner_text()
+    cited, attended = (bar.bounding_box() for bar in look.locator("i").all())
+    assert attended["height"] == pytest.approx(3 * cited["height"], abs=1)
+    assert attended["x"] < look.locator(".attended").bounding_box()["x"]
 
 
 @pytest.mark.parametrize("width", [360, 768, 1280])

@@ -100,7 +100,7 @@ def test_runs_may_differ_in_repeats(tmp_path):
     twice = write_run(tmp_path / "b", samples(2), [100, 0, 0, "failed"], repeats=2)
     comparison = compare([once, twice])
     assert difference(comparison.to_record())["difference"] == -75
-    assert "1 repeats have no score" in comparison.notes[0]
+    assert "1 of its repeats went unscored" in comparison.notes[0]
 
 
 def test_equal_models_get_no_verdict_over_many_rows(runs):
@@ -223,6 +223,14 @@ def test_cut_off_replies_and_mixed_models_are_noted(runs):
     first = [reply(status=Status.CUT_OFF, model="m-1"), reply(model="m-2")]
     notes = " ".join(compare(runs(samples(2), first, [0, 0])).notes)
     assert "a: 1 of 2 replies hit the output cap" in notes and "m-1, m-2" in notes
+
+
+def test_unequal_output_caps_are_noted(tmp_path):
+    paths = [
+        write_run(tmp_path / name, samples(1), [0], settings={"max_output_tokens": cap})
+        for name, cap in (("a", None), ("b", 50))
+    ]
+    assert compare(paths).notes == ["The output caps differ: a had the default; b had 50."]
 
 
 def test_retrieval_stands_against_the_same_models_full_context(cli, tmp_path):

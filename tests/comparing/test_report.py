@@ -7,7 +7,15 @@ import pytest
 
 from citebench.api.reporting import write_report
 from citebench.core.records import Passage
-from tests.scored_runs import random_replies, reply, sample, samples, statement, write_run
+from tests.scored_runs import (
+    add_attention,
+    random_replies,
+    reply,
+    sample,
+    samples,
+    statement,
+    write_run,
+)
 
 HOSTILE = '</script><!--<script><img src="x" onerror="alert(1)">{{ 7*7 }}&amp;'
 
@@ -124,6 +132,16 @@ def test_a_probe_run_brings_its_slide(tmp_path):
     assert ("section", {"id": "probes"}) in page.tags
     assert "Single needle" in page.texts
     assert "Single needle" in (tmp_path / "images" / "slide-1-m-1.svg").read_text()
+
+
+def test_attention_reaches_its_section_and_its_own_reply(tmp_path):
+    runs = [write_run(tmp_path / name, samples(2), [100, 100]) for name in "ab"]
+    add_attention(runs[1], [0.25, 0.0001, 0.7499])
+    page = Page(write_report(runs, "r.html"))
+    assert any("replayed through replayer" in text for text in page.texts)
+    looks = [[one["attention"] for one in card["replies"]] for card in page.evidence["samples"]]
+    look = {"passage": 1, "attended": 3, "shares": [[1, 0.25], [3, 0.75]]}
+    assert looks == [[None, [look]], [None, None]]
 
 
 def test_the_report_cannot_replace_a_runs_files(cli, runs):
