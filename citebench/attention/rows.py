@@ -25,10 +25,8 @@ def attention_rows(
 
     def advance(end: int, **options: bool) -> Any:
         nonlocal cache, done
-        output = model.base_model(
-            ids[:, done:end], past_key_values=cache, use_cache=True, **options
-        )
-        cache, done = output.past_key_values, end
+        output = model.base_model(ids[:, done:end], cache=cache, use_cache=True, **options)
+        cache, done = output.cache, end
         return output
 
     for position in sorted(set(positions)):

@@ -18,7 +18,7 @@ from tests.support import TOY_MODEL
     [
         ["Mr. Oake met J. K. Vane at 3.30 p.m. on Jan. 5.", "Was he late?", "No!"],
         ["She joined Acme Inc. in the U.S.", "The pay was poor."],
-        ['"Stop!" he said.', '"Why?"', "(Nobody knew.)", "it ended\nthere."],
+        ['"Stop!" he said.', '"Why?"', "(Nobody knew.)", "Oh.", "it ended\nthere."],
         ["渡轮启航了。", "博物馆关闭了。"],
     ],
 )

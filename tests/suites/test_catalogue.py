@@ -38,7 +38,7 @@ def test_suites_are_downloaded_once_at_the_pinned_revision():
         length = json.loads(run_against(hub, "--suite", "l-citeeval-length", *stars).stdout)
         hardness = json.loads(run_against(hub, "--suite", "l-citeeval-hardness", *stars).stdout)
         missing = run_against(hub, *stars)
-    assert got[0] == paths[0]
+    assert [path for path in got if path.startswith(root)] == paths
     assert {k: row["n"] for k, row in length["by_length"]["counting_stars"].items()} == {
         "0-8k": 1,
         "16k-32k": 2,
