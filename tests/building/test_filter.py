@@ -6,7 +6,7 @@ import spacy
 
 from tests.invented import TOWNS, filler, passage_texts, question_row, write_csv
 
-SEVEN = TOWNS[10:17]
+SEVEN = TOWNS[20:27]
 
 
 @pytest.fixture

@@ -86,9 +86,9 @@ def test_a_faulty_row_is_named(material, row, message):
         material({"document": "Café lease"}, row)
 
 
-def test_all_faulty_rows_are_named_at_once(material):
-    with pytest.raises(CitebenchError, match=r"(?s)line 1: .*line 10: .*And 2 more rows"):
-        material(*[{"document": "gone"}] * 12)
+def test_faulty_rows_are_named_together(material):
+    with pytest.raises(CitebenchError, match=r"(?s)line 1: .*line 20: .*The 5 rows below"):
+        material(*[{"document": "gone"}] * 25)
 
 
 def test_without_a_document_the_answer_finds_it(material, caplog):

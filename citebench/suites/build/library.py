@@ -4,7 +4,7 @@ import difflib
 import math
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -12,12 +12,13 @@ from citebench.core.documents import Document
 from citebench.core.errors import CitebenchError
 from citebench.core.lexical import content_words
 from citebench.suites.build.quotations import Searchable
-from citebench.suites.build.seeds import Text
+from citebench.suites.build.seeds import Evidence, Text
 
 
 class Library:
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = [Searchable(document.name, Text.of(document)) for document in documents]
+        self._by_text = {document.text: document for document in self.documents}
         # From the strictest way to name a document to the loosest.
         self._names: list[dict[str, list[Searchable]]] = [defaultdict(list) for _ in range(4)]
         for document, entry in zip(documents, self.documents, strict=True):
@@ -43,6 +44,9 @@ class Library:
             f"there is no document {cell[:100]!r}" + (f" (is it {close[0]!r}?)" if close else ""),
             "Under `document`, give the name of a file in --docs.",
         )
+
+    def holding(self, evidence: Iterable[Evidence]) -> list[Searchable]:
+        return list(dict.fromkeys(self._by_text[item.text] for item in evidence))
 
     def best_match(self, question: str, candidates: Sequence[Searchable]) -> Searchable:
         """The candidate that has most of the question's rarer words."""

@@ -28,7 +28,7 @@ _COLUMNS = Columns(
     },
     required=(("question", "answer"), ("summary", "document")),
 )
-_FAULTS_SHOWN = 10
+_MOST_FAULTS = 20
 _MONTHS = (
     "January February March April May June July August September October November December"
 ).split()
@@ -42,7 +42,7 @@ def read_questions(path: Path) -> list[Record]:
 
 
 def own_material(rows: Sequence[Record], documents: Sequence[Document]) -> Material:
-    """Every faulty row is named in one error, so that the table is mended in one go."""
+    """Faulty rows are named together, so that the table can be mended in one go."""
     library = Library(documents)
     material = Material(padding=[document.text for document in library.documents])
     faults = []
@@ -55,10 +55,13 @@ def own_material(rows: Sequence[Record], documents: Sequence[Document]) -> Mater
                     material.skipped.append(item)
         except CitebenchError as fault:
             faults.append(CitebenchError(f"{row.where}: {fault.cause}.", fault.remedy))
+            if len(faults) == _MOST_FAULTS:
+                break
     if faults:
-        shown, more = faults[:_FAULTS_SHOWN], len(faults) - _FAULTS_SHOWN
-        causes = [fault.cause for fault in shown] + [f"And {more:,} more rows."] * (more > 0)
-        remedies = dict.fromkeys(fault.remedy for fault in shown)
+        causes = [fault.cause for fault in faults]
+        if number < len(rows):
+            causes.append(f"The {len(rows) - number:,} rows below were not checked.")
+        remedies = dict.fromkeys(fault.remedy for fault in faults)
         raise CitebenchError("\n".join(causes), "\n".join(remedies))
     return material
 
@@ -122,13 +125,13 @@ def _evidence(row: Record, named: Sequence[Searchable], library: Library) -> lis
         found = find_quotation(quotation, named or library.documents)
         if not found:
             place = ", ".join(document.name for document in named) or "any document"
-            elsewhere = _holding(find_quotation(quotation, library.documents), library)
+            elsewhere = library.holding(find_quotation(quotation, library.documents))
             raise CitebenchError(
                 f"the quotation {quotation[:80]!r} is not found in {place}"
                 + (f" (it is in {elsewhere[0].name})" if elsewhere else ""),
                 "Copy `evidence` from the document word for word, with ... for what you omit.",
             )
-        holders = _holding(found, library)
+        holders = library.holding(found)
         if not named and len({holder.text.origin for holder in holders}) > 1:
             raise CitebenchError(
                 f"the quotation stands in both {holders[0].name} and {holders[-1].name}",
@@ -138,23 +141,18 @@ def _evidence(row: Record, named: Sequence[Searchable], library: Library) -> lis
     return evidence
 
 
-def _holding(evidence: Sequence[Evidence], library: Library) -> list[Searchable]:
-    texts = {item.text for item in evidence}
-    return [document for document in library.documents if document.text in texts] if texts else []
-
-
 def _holders(
     row: Record, question: str, evidence: Sequence[Evidence], library: Library
 ) -> list[Searchable]:
     """The documents of a row that names none: those with its evidence, else with its answer."""
     if evidence:
-        return _holding(evidence, library)
+        return library.holding(evidence)
     if len(library.documents) == 1:
         return library.documents
     answers = [text for value in _values(row, "answer") for text in _spellings(value)]
     telling = (answer for answer in answers if answer.casefold().rstrip(".") not in ("yes", "no"))
     found = [item for answer in telling for item in find_quotation(answer, library.documents)]
-    holders = _holding(found, library)
+    holders = library.holding(found)
     if len(holders) < 2:
         return holders
     best = library.best_match(question, holders)
