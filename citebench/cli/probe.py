@@ -1,6 +1,7 @@
 """`citebench probe`."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -124,7 +125,8 @@ def _finish(results: "list[RunResult]", as_json: bool) -> NoReturn:
         slide = draw_slide(result)
         records.append({**result.to_record(), "slide": slide and slide.to_record()})
         if not as_json:
-            print_result(result)
+            # The slide has the lengths as they were asked for, in place of the suites' bins.
+            print_result(replace(result, by_length={}) if slide else result)
             if slide:
                 print_slide(slide, result.label)
                 stdout.print(printable(f"Slide: {result.run / SLIDE}"), soft_wrap=True)

@@ -1,6 +1,6 @@
 """The probes' slide, in the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -21,6 +21,8 @@ Rows = Sequence[Sequence[str]]
 def print_slide(slide: Slide, label: str) -> None:
     stdout.print(f"\n{printable(label)}", style="bold")
     _print(words.HEADING, _scores(slide))
+    stdout.print()
+    _print("Citation F1 by context length", _by_length(slide, _citations))
     heat_maps = [table for c in slide.columns if c.by_place for table in _heat_map(c)]
     if heat_maps:
         stdout.print()
@@ -35,14 +37,21 @@ def print_slide(slide: Slide, label: str) -> None:
 
 
 def _scores(slide: Slide) -> Rows:
+    return [*_by_length(slide, _score), ["effective", *map(words.effective, slide.columns)]]
+
+
+def _by_length(slide: Slide, show: Callable[[Cell | None], str]) -> Rows:
     return [
         ["length", *map(words.title, slide.columns)],
         *(
-            [format_length(length), *(_score(c.by_length.get(length)) for c in slide.columns)]
+            [format_length(length), *(show(c.by_length.get(length)) for c in slide.columns)]
             for length in slide.lengths
         ),
-        ["effective", *map(words.effective, slide.columns)],
     ]
+
+
+def _citations(cell: Cell | None) -> str:
+    return "-" if cell is None or cell.citation_f1 is None else words.percent(cell.citation_f1)
 
 
 def _score(cell: Cell | None) -> str:

@@ -91,6 +91,9 @@ def _score(canvas: Canvas, x: float, y: float, cell: Cell | None) -> None:
     mean, low, high, *_ = cell.score
     canvas.text(x, y, words.figure(cell), size=18, bold=True)
     canvas.text(x + 46, y + 10, words.span(low, high), size=11, colour=MUTED)
+    if cell.citation_f1 is not None:
+        cited = f"cite F1 {words.percent(cell.citation_f1)}"
+        canvas.text(x + 156, y + 10, cited, size=11, colour=MUTED, align="right")
     _interval(canvas, x + 46, y - 5, 110, (mean, low, high))
 
 

@@ -20,6 +20,7 @@ from citebench.suites.probes.grid import Grid, parse_depths, parse_kinds
 from citebench.suites.probes.source import needle_samples, probe_source
 from citebench.suites.source import open_source
 from tests.probes.grids import GENERATED, depth_of, generate, text_of
+from tests.probes.readers import timeline_facts
 from tests.support import DOCS, TOY_MODEL, make_record, write_jsonl
 
 DEPTHS = (0, 25, 50, 75, 100)
@@ -171,19 +172,8 @@ def test_a_timeline_can_be_solved_from_its_gold_passages_in_either_order():
 
 
 def solve(passages):
-    text = "\n".join(sorted("\n".join(passages).split("\n")))
-
-    def said(pattern):
-        return ", ".join(re.findall(pattern, text))
-
-    return (
-        "Failed: " + said(r"Confirmed: (\S+) is the service that failed"),
-        "Impact began: " + said(r"from the logs: impact began at (\d\d:\d\d)"),
-        "Contributed: " + said(r"Confirmed: the (.+) contributed"),
-        "Mitigations in order: " + said(r"Applied the (.+) just now"),
-        "Reverted: " + said(r"Reverted the (.+); it"),
-        "Impact ended: " + said(r"Confirmed: impact ended at (\d\d:\d\d)"),
-    )
+    facts = timeline_facts(enumerate(passages)).items()
+    return tuple(f"{part}: {', '.join(value for value, _ in found)}" for part, found in facts)
 
 
 def test_the_default_haystack_does_not_repeat_itself_at_a_million_tokens():
