@@ -14,7 +14,7 @@ from citebench.core.lengths import parse_lengths
 from citebench.core.paths import replacing
 from citebench.core.results import RunResult
 from citebench.core.tokens import BYTES_PER_TOKEN, load_tokenizer, offline_tokenizer
-from citebench.store.folder import RunFolder, locked
+from citebench.store.folder import RunFolder
 from citebench.suites.probes.grid import Grid, parse_depths, parse_kinds
 from citebench.suites.probes.source import probe_source
 from citebench.suites.source import Source, limited, open_source
@@ -62,14 +62,7 @@ def run_probes(probe: ProbeOptions, options: RunOptions) -> "Outcomes":
     from citebench.api.running import run_source
 
     source, settings = _open(probe, options)
-    outcomes = run_source(source, replace(options, limit=None))
-    for result in outcomes:
-        if isinstance(result, RunResult):
-            with locked(result.run):
-                folder = RunFolder.open(result.run)
-                settings_now = {**folder.info.settings, "probe": settings}
-                folder.update(replace(folder.info, settings=settings_now))
-    return outcomes
+    return run_source(source, replace(options, limit=None), settings={"probe": settings})
 
 
 def draw_slide(result: RunResult) -> "Slide | None":
@@ -85,7 +78,10 @@ def draw_slide(result: RunResult) -> "Slide | None":
     from citebench.report.slide_chart import slide_figure
 
     if slide := build_slide(scores):
-        save_chart(slide_figure(slide, result.label).chart, result.run / SLIDE)
+        try:
+            save_chart(slide_figure(slide, result.label).chart, result.run / SLIDE)
+        except CitebenchError as error:  # the figures are paid for, and can still be printed
+            log.warning("%s", error.cause)
     return slide
 
 

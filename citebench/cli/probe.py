@@ -1,19 +1,15 @@
 """`citebench probe`."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 
 from citebench.api.run_options import RunOptions
 from citebench.cli.options import Json, print_json
-from citebench.cli.run_options import conclude, finish, takes_run_options
+from citebench.cli.run_options import finish, takes_run_options
 from citebench.core.console import printable, stdout
-
-if TYPE_CHECKING:
-    from citebench.core.results import RunResult
 
 
 @takes_run_options()
@@ -82,7 +78,6 @@ def probe(
     citebench probe needle multi-needle --needles 8 --lengths 8k,128k,1m --save probes.jsonl
     """
     from citebench.api.probing import ProbeOptions, run_probes, save_probes
-    from citebench.core.results import RunResult
 
     chosen = ProbeOptions(
         kinds=kinds or (),
@@ -96,14 +91,10 @@ def probe(
         data=data,
         task=task or (),
     )
-    if save is not None:
-        saved = save_probes(chosen, options, save)
-        (print_json if as_json else _print_saved)(saved)
-        return
-    outcomes = run_probes(chosen, options)
-    if options.dry_run:
-        finish(outcomes, as_json)
-    _finish([outcome for outcome in outcomes if isinstance(outcome, RunResult)], as_json)
+    if save is None:
+        finish(run_probes(chosen, options), as_json)
+    saved = save_probes(chosen, options, save)
+    (print_json if as_json else _print_saved)(saved)
 
 
 def _print_saved(saved: dict[str, Any]) -> None:
@@ -113,23 +104,3 @@ def _print_saved(saved: dict[str, Any]) -> None:
         f"To run it: citebench run --data {shlex.quote(saved['file'])} --provider P --model M",
     )
     stdout.print(printable("\n".join(lines)), soft_wrap=True)
-
-
-def _finish(results: "list[RunResult]", as_json: bool) -> NoReturn:
-    from citebench.api.probing import SLIDE, draw_slide
-    from citebench.report.slide import print_slide
-    from citebench.report.summary import print_result
-
-    records = []
-    for result in results:
-        slide = draw_slide(result)
-        records.append({**result.to_record(), "slide": slide and slide.to_record()})
-        if not as_json:
-            # The slide has the lengths as they were asked for, in place of the suites' bins.
-            print_result(replace(result, by_length={}) if slide else result)
-            if slide:
-                print_slide(slide, result.label)
-                stdout.print(printable(f"Slide: {result.run / SLIDE}"), soft_wrap=True)
-    if as_json:
-        print_json(records[0] if len(records) == 1 else {"runs": records})
-    conclude(results)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -112,21 +112,41 @@ def finish(outcomes: "Sequence[RunResult | Plan]", as_json: bool) -> NoReturn:
     """Print what `run_source` returned, and exit."""
     from citebench.core.plans import Plan
     from citebench.report.plan import print_plans
-    from citebench.report.summary import print_result
 
     plans = [outcome for outcome in outcomes if isinstance(outcome, Plan)]
     results = [outcome for outcome in outcomes if not isinstance(outcome, Plan)]
     if as_json:
-        records = [outcome.to_record() for outcome in outcomes]
+        records = [*(plan.to_record() for plan in plans), *map(result_record, results)]
         shared.print_json(records[0] if len(records) == 1 else {"runs": records})
     elif plans:
         print_plans(plans)
     else:
         for result in results:
-            print_result(result)
+            print_run(result)
         if len(results) > 1 and all(result.signature for result in results):
             _print_comparison(results)
     conclude(results)
+
+
+def result_record(result: "RunResult") -> dict[str, Any]:
+    """A run's `--json`, with the figures of its slide if it holds probes."""
+    from citebench.api.probing import draw_slide
+
+    slide = draw_slide(result)
+    return result.to_record() | ({"slide": slide.to_record()} if slide else {})
+
+
+def print_run(result: "RunResult") -> None:
+    from citebench.api.probing import SLIDE, draw_slide
+    from citebench.report.summary import print_result
+
+    slide = draw_slide(result)
+    # A slide has the lengths as they were asked for, in place of the suites' bins.
+    print_result(replace(result, by_length={}) if slide else result)
+    if slide:
+        from citebench.report.slide import print_slide
+
+        print_slide(slide, result.label, result.run / SLIDE)
 
 
 def conclude(results: "Sequence[RunResult]") -> NoReturn:

@@ -1,6 +1,7 @@
 """The probes' slide, in the terminal."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.cells import cell_len
@@ -18,7 +19,7 @@ _GAP = 2
 Rows = Sequence[Sequence[str]]
 
 
-def print_slide(slide: Slide, label: str) -> None:
+def print_slide(slide: Slide, label: str, image: Path) -> None:
     stdout.print(f"\n{printable(label)}", style="bold")
     _print(words.HEADING, _scores(slide))
     stdout.print()
@@ -34,6 +35,7 @@ def print_slide(slide: Slide, label: str) -> None:
     for sentence in words.findings(slide):
         stdout.print(sentence)
     stdout.print(" ".join(words.notes(slide)), style="dim")
+    stdout.print(printable(f"Slide: {image}"), soft_wrap=True)
 
 
 def _scores(slide: Slide) -> Rows:

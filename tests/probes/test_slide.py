@@ -111,7 +111,7 @@ def test_the_image_prints_its_figures_and_keeps_the_label_as_text():
 def test_a_narrow_terminal_loses_no_figure(capsys, monkeypatch):
     monkeypatch.setattr(stdout, "_width", 60)
     wide = [s for d in range(1, 31) for s in scores("needle", {1000: 50 + d}, depth=d)]
-    print_slide(build_slide(wide), "[bold]model")
+    print_slide(build_slide(wide), "[bold]model", "slide.png")
     out = capsys.readouterr().out
     assert re.findall(r"[▒▓]{2} +(\d+)", out) == [str(50 + d) for d in range(1, 31)]
     assert "[bold]model" in out and max(map(len, out.splitlines())) <= 60
