@@ -12,12 +12,15 @@ _PLAIN = str.maketrans(
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[;\n。]")
 _DENIED = re.compile(r"(?:\bnot|n't|rather than|instead of) (?:at |the |an? )?[\"']?$")
-_REFUSED = r"ruled out|rejected|dismissed|cleared|unrelated|different|wrong|false|premature|never"
+_REFUSED = (
+    "ruled out|rejected|dismissed|cleared|unrelated|different|similar|wrong|false|premature|never"
+)
 _SET_ASIDE_BEFORE = re.compile(
     r"(?:\bnot|n't)\b(?! (?:\w+ )?(?:sure|certain|clear|know|tell|say|only))"
     rf"|\b(?:{_REFUSED}|rather than|instead of|unlike|initial|earl(?:y|ier)|corrected)"
 )
 _SET_ASIDE_AFTER = re.compile(rf"\b(?:{_REFUSED}|corrected|(?:is|are|was|were|did|but) ?n[o']t\b)")
+_OR = re.compile(r"\W*or\b")
 # Characters in which a word can bear on a mention; it also keeps a looping reply cheap to read.
 _REACH = 160
 
@@ -79,6 +82,8 @@ class Reply:
             start = max(start, truths[after - 1].end)
         if after < len(truths):
             end = min(end, truths[after].start)
+        if _OR.match(self.text, start, rival.start):
+            return False
         return bool(
             _SET_ASIDE_BEFORE.search(self.text, start, rival.start)
             or _SET_ASIDE_AFTER.search(self.text, rival.end, end)

@@ -19,8 +19,9 @@ _LINK = re.compile(r"(?:[\s:=|\"'?-]|\b(?:the|an?|was|is|of|one|mitigation|step|
 _AND = re.compile(r"(?:[ ,/&]|\b(?:the|an?|and|or)\b)+")
 _NONE = re.compile(r"\b(?:none|nothing|no mitigation)\b")
 _YES = re.compile(r"\W{1,4}(?:yes|true)\b")
+_THAT = re.compile(r"\W*(?:(?:that|this|it)(?: one)? was (?:later |then )?|later )")
 _ORDINALS = {"first": 0, "second": 1, "middle": 1, "third": 2, "last": -1}
-_ORDINAL = re.compile(rf"\b(?:the|only) ({'|'.join(_ORDINALS)})\b")
+_ORDINAL = re.compile(rf"\b(?:the|only) ({'|'.join(_ORDINALS)})\b|(?:step |mitigation |#)([123])\b")
 _PARTS = ("failed", "began", "contributed", "tried", "reverted", "ended")
 
 
@@ -123,14 +124,13 @@ def _described(
     between = reply.text[near[-1].end if near else start : cue.start()]
     if _NONE.search(between):
         return []
-    if (ordinal := _ORDINAL.search(between)) and max(_ORDINALS[ordinal[1]], 0) < len(
-        _order(earlier)
-    ):
-        value = _order(earlier)[_ORDINALS[ordinal[1]]]
-        return [m for m in earlier if m.value == value]
+    if ordinal := _ORDINAL.search(between):
+        place = int(ordinal[2]) - 1 if ordinal[2] else _ORDINALS[ordinal[1]]
+        return [m for m in earlier if m.value in _order(earlier)[place:][:1]]
     if near:
         return near if "were" in between.split() else near[-1:]
-    if _YES.match(reply.text, cue.end()):  # a field of its own, under the mitigation's name
+    # A field, a sub-item or a short sentence of its own, after the mitigation's name.
+    if _YES.match(reply.text, cue.end()) or _THAT.fullmatch(between):
         return list(earlier[-1:])
     return [m for m in later[:1] if m.start < end]
 
