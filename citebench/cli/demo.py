@@ -11,6 +11,8 @@ from citebench.core.results import RunResult
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _JUDGE = "cross-encoder/nli-deberta-v3-small"
+# A toy model often loops until it is stopped.
+_OUTPUT_CAP = 128
 _CLOSING = """
 SmolLM2-135M is a toy model, and the judge is a small one: these scores show the tool at work and
 say nothing about real models. The baseline has no model at all. It copies sentences and cites
@@ -35,7 +37,9 @@ def demo(options: RunOptions, as_json: shared.Json = False) -> None:
     from citebench.suites.source import open_source
 
     log.info("The first demo downloads a toy model and a small judge, about 850 MB in all.")
-    preset = replace(options, model=["baseline", f"hf:{_MODEL}"], judge=_JUDGE)
+    preset = replace(
+        options, model=["baseline", f"hf:{_MODEL}"], judge=_JUDGE, max_output_tokens=_OUTPUT_CAP
+    )
     outcomes = run_source(open_source("sample", None), preset)
     results = [outcome for outcome in outcomes if isinstance(outcome, RunResult)]
     page = Path(options.out, "report.html") if options.out else RUNS / "demo.html"

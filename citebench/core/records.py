@@ -194,7 +194,7 @@ class Statement:
     verdict: Verdict
     #: One for each of `citations`.
     citation_verdicts: tuple[CitationVerdict, ...] = ()
-    #: Whether it stands word for word in a passage that it cites.
+    #: Whether it stands word for word in a passage that the model was shown.
     copied: bool = False
 
 

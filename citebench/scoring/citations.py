@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from citebench.core.lexical import contains_words, words
 from citebench.core.records import CitationVerdict, Passage, Sample, Statement, Verdict
 from citebench.core.tasks import Protocol
 from citebench.scoring.evidence import Claim
 from citebench.scoring.judge import Judgement
 from citebench.scoring.metrics import Metrics, citation_metrics, percent
 from citebench.scoring.reading import CITATION_CAP, Cited
-
-# Fewer words in a row are a name or a date, which no answer could avoid copying.
-_SHORTEST_COPY = 5
 
 Support = Callable[[Iterable[Claim]], Mapping[Claim, Judgement]]
 
@@ -94,8 +90,5 @@ def _statement(pending: Pending, entailed: Mapping[Claim, bool]) -> Statement:
             return CitationVerdict.NEEDED
         return CitationVerdict.REDUNDANT
 
-    copied = len(words(pending.text)) >= _SHORTEST_COPY and any(
-        contains_words(passage.text, pending.text) for passage in pending.passages.values()
-    )
     verdicts = tuple(of_citation(*item) for item in enumerate(pending.citations))
-    return Statement(pending.text, pending.citations, verdict, verdicts, copied)
+    return Statement(pending.text, pending.citations, verdict, verdicts)

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from citebench.core.records import Response, Sample, Score
+from citebench.core.records import Response, Sample, Score, Statement
 from citebench.core.tasks import Protocol, get_task
-from citebench.core.tokens import estimate_tokens
 from citebench.scoring import paper, standard
 from citebench.scoring.answers import answer_metrics
 from citebench.scoring.citations import Pending, Support, judge_statements, judged_metrics, prepare
+from citebench.scoring.diagnostics import citation_diagnostics, copied
 from citebench.scoring.gold import score_gold, score_needle
-from citebench.scoring.metrics import Metrics, against_gold
+from citebench.scoring.metrics import against_gold
 from citebench.scoring.reading import Cited
 from citebench.scoring.stars import score_stars
 
@@ -22,6 +22,7 @@ RESPONSES_AT_ONCE = 256
 @dataclass(frozen=True, slots=True)
 class _Draft:
     score: Score
+    copied: frozenset[str] = frozenset()
     #: None where no judge has a say.
     pending: list[Pending] | None = None
 
@@ -40,15 +41,17 @@ class Scorer:
             pending = [statement for draft in group for statement in draft.pending or ()]
             judged = iter(judge_statements(pending, self.support) if pending else ())
             for draft in group:
-                if draft.pending is None:
-                    yield draft.score
-                    continue
-                statements = tuple(islice(judged, len(draft.pending)))
-                metrics = judged_metrics(statements, sum(p.counted for p in draft.pending))
-                if not statements and self.protocol == "paper":
-                    metrics = dict.fromkeys(metrics)
-                metrics.update(draft.score.metrics)
-                yield replace(draft.score, metrics=metrics, statements=statements)
+                yield self._finish(draft, judged)
+
+    def _finish(self, draft: _Draft, judged: Iterator[Statement]) -> Score:
+        metrics, statements = draft.score.metrics, draft.score.statements
+        if draft.pending is not None:
+            statements = tuple(islice(judged, len(draft.pending)))
+            cited = judged_metrics(statements, sum(p.counted for p in draft.pending))
+            left_out = not statements and self.protocol == "paper"
+            metrics = {**(dict.fromkeys(cited) if left_out else cited), **metrics}
+        marked = tuple(replace(s, copied=s.text in draft.copied) for s in statements)
+        return replace(draft.score, metrics=metrics, statements=marked)
 
     def _draft(self, sample: Sample, response: Response) -> _Draft:
         score = Score(
@@ -72,7 +75,8 @@ class Scorer:
         if task.citations == "judge":
             read = paper.statements if self.protocol == "paper" else standard.statements
             pending = [prepare(s, sample, self.protocol) for s in self._shifted(read(text))]
-            return _Draft(replace(score, metrics=others | _diagnostics(sample, pending)), pending)
+            score = replace(score, metrics=others | citation_diagnostics(sample, pending))
+            return _Draft(score, copied(sample, (p.text for p in pending)), pending)
         if task.citations == "stars":
             metrics, statements = score_stars(sample, text, self.protocol)
         elif task.citations == "gold":
@@ -80,7 +84,8 @@ class Scorer:
         else:
             cited = self._shifted(self._needle_statements(text))
             metrics, statements = score_needle(sample, cited, distinct=self.protocol == "standard")
-        return _Draft(replace(score, metrics=metrics | others, statements=tuple(statements)))
+        score = replace(score, metrics=metrics | others, statements=tuple(statements))
+        return _Draft(score, copied(sample, (s.text for s in statements)))
 
     def _needle_statements(self, text: str) -> list[Cited]:
         if self.protocol == "standard":
@@ -91,16 +96,3 @@ class Scorer:
     def _shifted(self, statements: list[Cited]) -> list[Cited]:
         shift = 1 - self.first_citation
         return [Cited(text, tuple(n + shift for n in numbers)) for text, numbers in statements]
-
-
-def _diagnostics(sample: Sample, pending: list[Pending]) -> Metrics:
-    metrics: Metrics = {}
-    cited = [[p.passages[number].text for number in set(p.judged)] for p in pending if p.judged]
-    if cited:
-        tokens = sum(estimate_tokens(text) for texts in cited for text in texts)
-        metrics["cited_tokens"] = tokens / len(cited)
-    if sample.gold_passages:
-        counted = {number for p in pending for number in p.citations[: p.counted]}
-        recall, precision = against_gold(counted, sample.gold_passages)
-        metrics |= {"gold_recall": recall, "gold_precision": precision}
-    return metrics

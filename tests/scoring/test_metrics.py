@@ -111,9 +111,9 @@ def test_a_passage_that_retrieval_hid_cannot_be_cited():
 
 def test_diagnostics():
     docs = ["The old ferry left the quay at noon, as usual.", "x" * 33, "Rain."]
-    text = "The old ferry left the quay [1][2]. At noon [1]."
+    text = "The old ferry left the quay [1][2]. At noon [1]. Left the quay at noon."
     result = score(text, docs=docs, gold_passages=[1, 3])
-    assert [s.copied for s in result.statements] == [True, False]
+    assert [s.copied for s in result.statements] == [True, False, True]
     assert result.metrics["cited_tokens"] == (12 + 9 + 12) / 2
     assert (result.metrics["gold_precision"], result.metrics["gold_recall"]) == (50, 50)
 

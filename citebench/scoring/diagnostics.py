@@ -1,0 +1,34 @@
+"""Figures that explain a score without being part of it."""
+
+from collections.abc import Iterable
+
+from citebench.core.lexical import words
+from citebench.core.records import Sample
+from citebench.core.tokens import estimate_tokens
+from citebench.scoring.citations import Pending
+from citebench.scoring.metrics import Metrics, against_gold
+
+# Fewer words in a row are a name or a date, which no answer could avoid copying.
+_SHORTEST_COPY = 4
+
+
+def copied(sample: Sample, statements: Iterable[str]) -> frozenset[str]:
+    """The statements that stand word for word in a passage, cited or not."""
+    long = {text: found for text in statements if len(found := words(text)) >= _SHORTEST_COPY}
+    if not long:
+        return frozenset()
+    context = "".join(f" {' '.join(words(sample.docs[n - 1].text))} \n" for n in sample.shown)
+    return frozenset(text for text, found in long.items() if f" {' '.join(found)} " in context)
+
+
+def citation_diagnostics(sample: Sample, pending: list[Pending]) -> Metrics:
+    metrics: Metrics = {}
+    cited = [[p.passages[number].text for number in set(p.judged)] for p in pending if p.judged]
+    if cited:
+        tokens = sum(estimate_tokens(text) for texts in cited for text in texts)
+        metrics["cited_tokens"] = tokens / len(cited)
+    if sample.gold_passages:
+        counted = {number for p in pending for number in p.citations[: p.counted]}
+        recall, precision = against_gold(counted, sample.gold_passages)
+        metrics |= {"gold_recall": recall, "gold_precision": precision}
+    return metrics
