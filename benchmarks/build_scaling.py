@@ -12,8 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from citebench.api.building import Inputs, build_suite
-from citebench.suites.build.entities import DEFAULT_MODEL
-from citebench.suites.build.plan import Settings
+from citebench.suites.build.settings import DEFAULT_MODEL, Settings
 from tests.invented import TOWNS, filler, write_csv
 
 

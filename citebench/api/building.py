@@ -18,9 +18,10 @@ from citebench.suites.build.corpora import RECORDS, SOURCES, read_corpus
 from citebench.suites.build.hardness import reference_scores
 from citebench.suites.build.manifest import FORMAT, Sources, file_sha256
 from citebench.suites.build.passages import Cutter
-from citebench.suites.build.plan import Settings, make_plan
+from citebench.suites.build.plan import make_plan
 from citebench.suites.build.questions import own_material, read_questions
 from citebench.suites.build.seeds import Material, Text
+from citebench.suites.build.settings import Settings
 from citebench.suites.files import json_files
 
 

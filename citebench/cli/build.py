@@ -11,6 +11,7 @@ from citebench.cli.options import Json, Seed, print_json
 from citebench.core.console import log, printable, stdout
 from citebench.core.jsonfiles import manifest_path
 from citebench.core.lengths import format_length, parse_lengths
+from citebench.suites.build.settings import DEFAULT_MODEL, DEFAULT_THRESHOLD, Settings
 
 _IDS_SHOWN = 3
 
@@ -74,18 +75,17 @@ def build(
     ] = None,
     spacy_model: Annotated[
         str, typer.Option(metavar="NAME", help="The spaCy model or folder that finds entities.")
-    ] = "en_core_web_sm",
+    ] = DEFAULT_MODEL,
     max_shared_entities: Annotated[
         int,
         typer.Option(
             metavar="N", min=0, help="Entities that padding may share with a seed's context."
         ),
-    ] = 5,
+    ] = DEFAULT_THRESHOLD,
     as_json: Json = False,
 ) -> None:
     """Build a suite from your own documents or a public corpus."""
     from citebench.api.building import Inputs, build_suite
-    from citebench.suites.build.plan import Settings
 
     inputs = Inputs(
         source=source and source.strip().lower(),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from citebench.core.console import log, progress_bar
-from citebench.core.encodings import check_size, read_html, read_text
+from citebench.core.encodings import check_size, list_folder, read_html, read_text
 from citebench.core.errors import CitebenchError, brief
 from citebench.core.jsonfiles import (
     JSON_SUFFIXES,
@@ -24,7 +24,6 @@ MAX_DOCUMENT_BYTES = 256_000_000
 _KINDS = ".txt, .md, .html, .pdf or .jsonl"
 _TEXT_FIELDS = ("text", "content", "contents", "body", "page_content")
 _NAME_FIELDS = ("name", "document", "file", "filename", "id", "_id", "title")
-_SYSTEM_FILES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 class Document(NamedTuple):
@@ -61,19 +60,32 @@ def _name(name: str) -> str:
 def _folder_files(folder: Path, ignore: Collection[Path]) -> dict[str, Path]:
     ignored = {path.resolve() for path in ignore}
     files, others = {}, []
-    for file in folder.rglob("*"):
-        inside = file.relative_to(folder)
-        hidden = any(p.startswith((".", "~$")) or p in _SYSTEM_FILES for p in inside.parts)
-        if hidden or file.is_dir() or file.resolve() in ignored:
+    for file in _walk(folder):
+        name = _name(file.relative_to(folder).as_posix())
+        if file.resolve() in ignored or _is_built(file):
             continue
-        if file.suffix.lower() not in (*_READERS, *JSON_SUFFIXES):
-            others.append(inside.as_posix())
-        elif not _is_built(file):
-            files[_name(inside.as_posix())] = file
+        if file.suffix.lower() in (*_READERS, *JSON_SUFFIXES) and not file.is_fifo():
+            files[name] = file
+        else:
+            others.append(name)
     if others:
         shown = ", ".join(sorted(others)[:5]) + (", ..." if len(others) > 5 else "")
         log.warning("Left out of %s, as not %s (%d): %s", folder, _KINDS, len(others), shown)
     return dict(sorted(files.items()))
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    """Files that are not hidden. Unlike `rglob`, it follows links and names a locked folder."""
+    pending, seen = [top], set()
+    for folder in pending:
+        if folder.resolve() in seen:
+            continue
+        seen.add(folder.resolve())
+        for path in list_folder(folder):
+            if path.is_dir():
+                pending.append(path)
+            else:
+                yield path
 
 
 def _is_built(file: Path) -> bool:

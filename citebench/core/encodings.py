@@ -41,6 +41,7 @@ _UNDEFINED = re.compile(rb"[\x81\x8d\x8f\x90\x9d]")
 # Mac Roman's é, and its curly apostrophe, inside a word.
 _MAC = re.compile(rb"[a-z][\x87\x88\x8a\x8e\x9f\xd5][a-z]|[a-z]{2}\x8e")
 _CHARSET = re.compile(rb"""<meta[^<>]+charset\s*=\s*["']?([\w-]+)""", re.I)
+_HIDDEN = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 _SAVE = "Save it again as UTF-8."
 
 
@@ -86,6 +87,14 @@ def read_head(path: Path) -> bytes:
             return file.read(_HEAD)
     except OSError as error:
         raise _unreadable(path, error) from error
+
+
+def list_folder(folder: Path) -> list[Path]:
+    """What a folder holds, in order, less what systems and editors leave there."""
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith(_HIDDEN))
+    except OSError as error:
+        raise _unreadable(folder, error) from error
 
 
 def check_size(path: Path, most: int) -> None:

@@ -44,8 +44,8 @@ def markdown_text(source: str) -> str:
 
 def html_text(source: str) -> str:
     reader = _VisibleText()
-    reader.feed(source)
-    reader.close()
+    # The tag flushes the last text. `close` would too, in quadratic time if tags are left open.
+    reader.feed(f"{source}<br>")
     lines = "".join(reader.parts).split("\n")
     return plain_text("\n".join(" ".join(line.split()).removeprefix("| ") for line in lines))
 

@@ -1,8 +1,9 @@
 """Rows from a user's table: CSV, TSV, xlsx, JSON or JSON Lines, however it was saved."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from citebench.core.delimited import Row, check_widths, split_rows
 from citebench.core.encodings import check_size, read_head, read_text
 from citebench.core.errors import CitebenchError
 from citebench.core.jsonfiles import JSON_SUFFIXES, Record, read_records
+from citebench.core.lexical import words
 from citebench.core.workbooks import FAILED_FORMULA, read_sheets
 
 MAX_TABLE_BYTES = 100_000_000
@@ -29,7 +31,7 @@ class Columns:
     required: Sequence[Sequence[str]]
 
     def name_of(self, cell: Any) -> str | None:
-        text = " ".join(re.findall(r"[^\W_]+", str(cell)[:100].casefold()))
+        text = " ".join(words(str(cell)[:100]))
         return next((name for name, others in self.names.items() if text in (name, *others)), None)
 
     def is_header(self, cells: Sequence[Any]) -> bool:
@@ -41,7 +43,9 @@ def read_table(path: Path, columns: Columns) -> list[Record]:
     """The rows below the header, with the known columns only. Empty rows are left out."""
     check_size(path, MAX_TABLE_BYTES)
     if path.suffix.lower() in JSON_SUFFIXES:
-        records = [_renamed(record, columns) for record in read_records(path)]
+        given = list(read_records(path))
+        _warn_of_near_misses(str(path), (key for row in given for key in row.fields), columns)
+        records = [_renamed(record, columns) for record in given]
         return [record for record in records if not all(map(_blank, record.fields.values()))]
     if path.is_file() and read_head(path).startswith(b"PK\x03\x04"):
         return _workbook(path, columns)
@@ -66,6 +70,16 @@ def _positions(where: str, header: Sequence[Any], columns: Columns) -> dict[str,
         if found:
             positions[name] = found[0]
     return positions
+
+
+def _warn_of_near_misses(where: str, header: Iterable[Any], columns: Columns) -> None:
+    """An optional column with a slip in its name would otherwise be ignored in silence."""
+    names = {str(cell).strip()[:100]: columns.name_of(cell) for cell in header}
+    absent = [name for name in columns.names if name not in names.values()]
+    for cell in (cell for cell, name in names.items() if name is None):
+        close = get_close_matches(cell.casefold(), absent, cutoff=0.8)
+        if close := close or [name for name in absent if name in words(cell)]:
+            log.warning("%s: the column %r is ignored. Is it `%s`?", where, cell, close[0])
 
 
 def _renamed(record: Record, columns: Columns) -> Record:
@@ -93,6 +107,7 @@ def _header_index(rows: Sequence[Row], columns: Columns) -> int | None:
 def _records(rows: Sequence[Row], columns: Columns) -> list[Record]:
     """`rows` begins with the header."""
     positions = _positions(rows[0].where, rows[0].cells, columns)
+    _warn_of_near_misses(*rows[0], columns)
     records = []
     for where, cells in rows[1:]:
         fields = {name: cells[i] if i < len(cells) else None for name, i in positions.items()}

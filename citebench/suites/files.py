@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from citebench.core.encodings import list_folder
 from citebench.core.errors import CitebenchError
 from citebench.core.jsonfiles import JSON_SUFFIXES, MANIFEST_SUFFIX, Record, read_records
 from citebench.core.records import Sample
@@ -62,10 +63,8 @@ def json_files(path: Path) -> list[Path]:
         return [path]
     files = [
         file
-        for file in sorted(path.iterdir())
-        if file.suffix.lower() in JSON_SUFFIXES
-        and not file.name.startswith(".")
-        and not file.name.endswith(MANIFEST_SUFFIX)
+        for file in list_folder(path)
+        if file.suffix.lower() in JSON_SUFFIXES and not file.name.endswith(MANIFEST_SUFFIX)
     ]
     if not files:
         raise CitebenchError(

@@ -76,6 +76,7 @@ def test_a_quotation_is_found_however_it_was_copied(material, evidence, found):
         ({"evidence": "It is red"}, "stands in both 2023/notes.md and 2024/notes.md"),
         ({"document": "notes.md"}, "could be 2023/notes.md or 2024/notes.md"),
         ({"document": "2024/note.md"}, "no document '2024/note.md' .is it '2024/notes.md'"),
+        ({"document": "2024/Café lease.txt"}, "no document '2024/Café lease.txt'"),
         ({"answer": " "}, "the answer is empty"),
         ({"answer": {"text": "x"}}, "`answer` is not text"),
         ({"question": None, "answer": None, "summary": "Short."}, "names no document"),
@@ -84,6 +85,16 @@ def test_a_quotation_is_found_however_it_was_copied(material, evidence, found):
 def test_a_faulty_row_is_named(material, row, message):
     with pytest.raises(CitebenchError, match=f"q.jsonl, line 2: .*{message}"):
         material({"document": "Café lease"}, row)
+
+
+@pytest.mark.parametrize(
+    ("column", "meant"), [("evidnce", "evidence"), ("source document", "document")]
+)
+def test_a_column_with_a_slip_in_its_name_is_pointed_out(material, caplog, column, meant):
+    material({column: "x", "answer": "October", "notes": "x"})
+    read_questions(write_csv(Path("q.csv"), [["Q", "A"]], ["question", "answer", column, "notes"]))
+    assert caplog.text.count(f"{column!r} is ignored. Is it `{meant}`?") == 2
+    assert "notes" not in caplog.text
 
 
 def test_faulty_rows_are_named_together(material):

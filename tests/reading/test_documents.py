@@ -23,6 +23,15 @@ def test_a_folder_is_read_in_name_order_and_what_is_left_out_is_named(caplog):
     assert "empty.txt has no text" in caplog.text
 
 
+def test_a_linked_folder_is_read_once():
+    for name in ("docs", "elsewhere"):
+        Path(name).mkdir()
+    Path("elsewhere/a.txt").write_text("Text.")
+    Path("docs/link").symlink_to("../elsewhere")
+    Path("elsewhere/back").symlink_to("../docs")
+    assert [document.name for document in read_documents(Path("docs"))] == ["link/a.txt"]
+
+
 def test_a_book_loses_its_frame_and_its_hard_wraps():
     paragraphs = [filler(key, 9) for key in "abc"]
     body = "\n\n\n".join(textwrap.fill(paragraph, 70) for paragraph in paragraphs)
@@ -63,6 +72,11 @@ def test_html_gives_what_a_reader_sees():
 
 def test_no_html_is_nested_too_deeply():
     assert html_text("<div>" * 20_000 + "Deep.") == "Deep."
+
+
+def test_a_page_that_was_cut_short_keeps_its_text():
+    assert html_text("<p>Made by R&D") == "Made by R&D"
+    assert html_text("<p>Kept." + "<a " * 20_000) == "Kept."
 
 
 def test_a_pdf_page_without_text_is_named(caplog):

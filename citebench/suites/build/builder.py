@@ -11,9 +11,10 @@ from citebench.core.records import Sample
 from citebench.suites.build.entities import Recogniser
 from citebench.suites.build.hardness import LEVELS, rank
 from citebench.suites.build.padding import TOLERANCE, Padded, Padder
-from citebench.suites.build.plan import MORE_PADDING, TOO_LITTLE_PADDING, Job, Plan, Settings
+from citebench.suites.build.plan import MORE_PADDING, TOO_LITTLE_PADDING, Job, Plan
 from citebench.suites.build.screening import Rejection, Screen
 from citebench.suites.build.seeds import Seed, Skip
+from citebench.suites.build.settings import Settings
 
 
 class Builder:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from citebench.core.errors import CitebenchError, brief
 from citebench.core.lexical import words
+from citebench.suites.build.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Span
 
-DEFAULT_MODEL = "en_core_web_sm"
 _UNUSED = ["tagger", "morphologizer", "parser", "senter", "attribute_ruler", "lemmatizer"]
 _BATCH = 32
 
@@ -39,10 +39,6 @@ class Recogniser:
     def name(self) -> str:
         meta = self._nlp.meta
         return f"{meta['lang']}_{meta['name']} {meta['version']}"
-
-    @property
-    def texts_read(self) -> int:
-        return len(self._read)
 
     def read(self, texts: Iterable[str]) -> list[Reading]:
         texts = list(texts)

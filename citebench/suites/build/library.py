@@ -14,6 +14,8 @@ from citebench.core.lexical import content_words
 from citebench.suites.build.quotations import Searchable
 from citebench.suites.build.seeds import Evidence, Text
 
+_DEEPEST = 20
+
 
 class Library:
     def __init__(self, documents: Sequence[Document]) -> None:
@@ -70,10 +72,9 @@ class Library:
     def _lookup(self, name: str) -> Searchable | None:
         name = unicodedata.normalize("NFC", name).strip().strip('"')
         parts = PurePosixPath(name.replace("\\", "/").casefold()).parts
+        tries = [(self._names[0], name), *((names, "/".join(parts)) for names in self._names[1:])]
         # A path may begin above the folder: C:\Users\me\docs\lease.pdf.
-        tails = ["/".join(parts[start:]) for start in range(len(parts))][-20:]
-        tries = [(self._names[0], name)]
-        tries += [(names, tail) for tail in tails for names in self._names[1:]]
+        tries += [(self._names[1], "/".join(parts[-n:])) for n in range(_DEEPEST, 0, -1)]
         for names, key in tries:
             if len(found := names.get(key, [])) > 1:
                 raise CitebenchError(

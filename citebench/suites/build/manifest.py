@@ -13,14 +13,15 @@ class Sources:
     """The files that a build read."""
 
     def __init__(self) -> None:
-        self.entries: list[dict[str, str]] = []
+        self.entries: list[dict[str, str | None]] = []
         self.paths: set[Path] = set()
 
     def add(self, role: str, given: Path, files: Iterable[Path]) -> None:
         base = given if given.is_dir() else given.parent
         for file in dict.fromkeys(files):
             name = well_formed(file.relative_to(base).as_posix())
-            self.entries.append({"role": role, "file": name, "sha256": file_sha256(file)})
+            sha256 = file_sha256(file) if file.is_file() else None  # a pipe is read only once
+            self.entries.append({"role": role, "file": name, "sha256": sha256})
             self.paths.add(file.resolve())
 
 

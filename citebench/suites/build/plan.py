@@ -9,26 +9,15 @@ from citebench.core.console import log, progress_bar
 from citebench.core.errors import CitebenchError
 from citebench.core.jsonio import digest
 from citebench.core.lengths import format_length
-from citebench.suites.build.entities import DEFAULT_MODEL
 from citebench.suites.build.padding import TOLERANCE
 from citebench.suites.build.passages import Context, Cutter, Pool
-from citebench.suites.build.screening import DEFAULT_THRESHOLD
 from citebench.suites.build.seeds import Material, Seed, Skip
+from citebench.suites.build.settings import Settings
 
 TOO_LONG = "it is longer than the target"
 TOO_LITTLE_PADDING = "there is too little padding"
 MORE_PADDING = "Add documents, give unrelated text with --padding, or ask for shorter --lengths."
 _MOST_CHARACTERS = 100_000
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Settings:
-    lengths: Sequence[int]
-    seed: int = 0
-    #: Seeds of each task.
-    limit: int | None = None
-    max_shared_entities: int = DEFAULT_THRESHOLD
-    spacy_model: str = DEFAULT_MODEL
 
 
 class Job(NamedTuple):

@@ -8,8 +8,6 @@ from citebench.suites.build.entities import Reading, Recogniser, spaced
 from citebench.suites.build.passages import Context, Piece
 from citebench.suites.build.seeds import Seed
 
-DEFAULT_THRESHOLD = 5
-
 
 class Rejection(StrEnum):
     ANSWER = "contains the answer"
