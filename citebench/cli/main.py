@@ -1,37 +1,56 @@
 """The `citebench` command."""
 
-import importlib
-import importlib.util
+import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
-from citebench.core.console import log, printable, stderr
+from citebench.cli.attention import attention
+from citebench.cli.build import build
+from citebench.cli.cache import cache
+from citebench.cli.compare import compare
+from citebench.cli.demo import demo
+from citebench.cli.judge_check import judge_check
+from citebench.cli.probe import probe
+from citebench.cli.report import report
+from citebench.cli.resume import resume
+from citebench.cli.run import run
+from citebench.cli.score import score
+from citebench.core.console import log, printable, stderr, stdout
 from citebench.core.errors import CitebenchError
 
-_COMMANDS = "demo run resume score compare report probe build judge-check attention cache"
+_COMMANDS = (demo, run, resume, score, compare, report, probe, build, judge_check, attention, cache)
 
 app = typer.Typer(
-    help="Measure whether a language model's answers really rest on a long context.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for _command in _COMMANDS:
+    app.command()(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        stdout.print(f"citebench {version('citebench')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _options() -> None:
-    pass
+def _citebench(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure whether a language model's answers really rest on a long context.
 
-
-for _name in _COMMANDS.split():
-    _function = _name.replace("-", "_")
-    if importlib.util.find_spec(f"citebench.cli.{_function}"):
-        app.command(_name)(
-            getattr(importlib.import_module(f"citebench.cli.{_function}"), _function)
-        )
+    Start with `citebench demo`.
+    """
 
 
 class _Printer(logging.Handler):
@@ -52,6 +71,9 @@ class _Printer(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows is not UTF-8, and a model can write anything.
+        sys.stdout.reconfigure(errors="backslashreplace")
     printer = _Printer()
     log.addHandler(printer)
     log.setLevel(logging.INFO)

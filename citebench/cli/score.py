@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from citebench.cli import options
+from citebench.cli.run_options import print_run, result_record
 
 
 def score(
@@ -42,7 +43,6 @@ def score(
     one. A run keeps its own protocol and judge unless you name others.
     """
     from citebench.api import scoring
-    from citebench.report.summary import print_result
 
     result = scoring.score(
         source,
@@ -58,7 +58,7 @@ def score(
         first_citation=first_citation,
     )
     if as_json:
-        options.print_json(result.to_record())
+        options.print_json(result_record(result))
     else:
-        print_result(result)
+        print_run(result)
     raise typer.Exit(0 if result.complete else 1)

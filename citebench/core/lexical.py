@@ -1,6 +1,7 @@
 """Matching texts by their words."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
@@ -16,7 +17,7 @@ STOP_WORDS = frozenset(
 
 def words(text: str) -> list[str]:
     """Lower-case words; each Chinese or Japanese character counts as one."""
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(unicodedata.normalize("NFC", text).casefold())
 
 
 def content_words(text: str) -> frozenset[str]:

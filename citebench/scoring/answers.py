@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections import Counter
 from functools import cache
 from typing import Any
@@ -24,12 +25,15 @@ def answer_metrics(sample: Sample, task: Task, response: str, protocol: Protocol
         return dict(score_facts(sample, standard.answer_text(response)))
     if protocol == "paper":
         answer = paper.answer_text(response, summary=task.answer == "rouge_l")
+        golds = list(sample.answers)
     else:
-        answer = standard.answer_text(response)
+        # An accent may be stored as one character or as two.
+        texts = (standard.answer_text(response), *sample.answers)
+        answer, *golds = (unicodedata.normalize("NFC", text) for text in texts)
     if task.answer == "words":
-        each = [_word_metrics(answer, gold) for gold in sample.answers]
+        each = [_word_metrics(answer, gold) for gold in golds]
         return {name: max(metrics[name] for metrics in each) for name in each[0]}
-    return {task.answer: 100 * max(_rouge(task, answer, g, protocol) for g in sample.answers)}
+    return {task.answer: 100 * max(_rouge(task, answer, g, protocol) for g in golds)}
 
 
 def _bag(text: str) -> Counter[str]:

@@ -126,6 +126,10 @@ def test_each_word_metric_takes_its_own_best_answer():
     assert metrics["answer_f1"] == pytest.approx(100 * 8 / 11)
 
 
+def test_an_accent_matches_however_it_is_stored():
+    assert score("Jos\u00e9 [1].", answer="Jose\u0301").metrics["answer_f1"] == 100
+
+
 def test_no_gold_answer_gives_no_answer_metric():
     assert "answer_f1" not in score("Red [1].", answer=None).metrics
 
