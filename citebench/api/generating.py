@@ -14,11 +14,12 @@ from citebench.api.planning import Work
 from citebench.core.errors import CitebenchError
 from citebench.core.plans import Progress
 from citebench.core.records import Status
-from citebench.generation.batches import Batcher, Ledger
+from citebench.generation.batches import Batcher
 from citebench.generation.cache import open_cache
 from citebench.generation.cost import Budget
 from citebench.generation.gate import Concurrency, Gate
 from citebench.generation.lane import disk_failure
+from citebench.generation.ledger import Ledger
 from citebench.generation.pacing import Pacer
 from citebench.generation.scheduler import Scheduler
 from citebench.generation.windows import generous_tokens

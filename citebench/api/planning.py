@@ -13,11 +13,11 @@ from citebench.core.errors import CitebenchError
 from citebench.core.plans import Plan
 from citebench.core.records import Key, Response, Usage
 from citebench.core.results import RunInfo
-from citebench.generation.batches import Ledger
 from citebench.generation.cache import open_cache
 from citebench.generation.cost import find_tariff
 from citebench.generation.jobs import Job
 from citebench.generation.lane import Lane
+from citebench.generation.ledger import Ledger
 from citebench.generation.retries import retrying
 from citebench.providers.base import Failure, Identity, ModelFacts
 from citebench.store.folder import RunFolder
@@ -79,7 +79,7 @@ def _setting_up(target: Target) -> Iterator[None]:
 
 
 async def identify(targets: Sequence[Target], dry_run: bool) -> list[Identity]:
-    identities = []
+    identities: list[Identity] = []
     for target in targets:
         try:
             with _setting_up(target):

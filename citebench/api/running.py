@@ -1,7 +1,7 @@
 """`run` and `resume`: check, plan, confirm, generate, score."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import fields, replace
 from functools import partial
@@ -57,7 +57,10 @@ def source_of(
     return open_source(suite, None if data is None else Path(data), tasks)
 
 
-def run_source(source: Source, options: RunOptions) -> Outcomes:
+def run_source(
+    source: Source, options: RunOptions, settings: Mapping[str, Any] | None = None
+) -> Outcomes:
+    """`settings` are the caller's own, to be kept in `run.json`."""
     targets = resolve_targets(options)
     if not options.dry_run:
         for target in targets:
@@ -76,6 +79,7 @@ def run_source(source: Source, options: RunOptions) -> Outcomes:
         for target, identity, info, path in zip(targets, identities, infos, paths, strict=True):
             if not options.dry_run:
                 locks.enter_context(claimed(path))
+            info = replace(info, settings={**(settings or {}), **info.settings})
             works.append(planning.open_work(target, workload, identity, info, path))
         if plans := _prepare(works, options):
             return plans

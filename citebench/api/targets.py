@@ -56,8 +56,8 @@ class Target:
 
 def resolve_targets(options: RunOptions, recorded_urls: Sequence[str] = ()) -> list[Target]:
     pairs = _provider_model_pairs(options)
-    labels = listed(options.label)
-    if labels and (len(labels) != len(pairs) or not all(map(str.strip, labels))):
+    labels: list[str | None] = [*listed(options.label)]
+    if labels and (len(labels) != len(pairs) or not all(labels)):
         raise CitebenchError(
             "--label does not match --model.", "Give one label for each model, in the same order."
         )

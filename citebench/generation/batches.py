@@ -4,67 +4,23 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 import anyio
 
 from citebench.core import jsonio
 from citebench.core.console import log
-from citebench.core.errors import CitebenchError, brief
-from citebench.core.paths import replacing
 from citebench.core.records import Key
 from citebench.generation.cost import Budget
 from citebench.generation.jobs import Job
 from citebench.generation.lane import Lane, over_budget
+from citebench.generation.ledger import Batch, Ledger
 from citebench.generation.retries import retrying
 from citebench.providers.base import Failure, Kind, Reply
 from citebench.providers.batching import BatchProvider, BatchResults
 
-LEDGER = "batches.json"
 FIRST_POLL = 0.5
 _LONGEST_POLL = 60.0
-_FORMAT = 1
-
-
-@dataclass(eq=False, slots=True)
-class _Batch:
-    tag: str
-    #: When its submission began.
-    since: float
-    #: By custom id: the `key`, the `params` sent and the `bound` on the cost.
-    requests: dict[str, dict[str, Any]]
-    #: None until the vendor has confirmed it.
-    id: str | None = None
-
-
-class Ledger:
-    """The batches whose results are not stored yet. Each is written down before it is sent."""
-
-    def __init__(self, folder: Path) -> None:
-        self._path = folder / LEDGER
-        self.open: list[_Batch] = []
-        self.closed: list[str] = []
-        try:
-            if self._path.exists():
-                record = jsonio.loads(self._path.read_bytes())
-                self.open = [_Batch(**batch) for batch in record["open"]]
-                self.closed = record["closed"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise CitebenchError(
-                f"{self._path} is damaged: {brief(error)}.",
-                "Restore it, or delete it to submit its requests again.",
-            ) from error
-
-    @property
-    def keys(self) -> set[Key]:
-        return {Key(*entry["key"]) for batch in self.open for entry in batch.requests.values()}
-
-    def save(self) -> None:
-        record = {"format": _FORMAT, "open": list(map(asdict, self.open)), "closed": self.closed}
-        with replacing(self._path) as file:
-            file.write(jsonio.dumps(record))
 
 
 class Batcher:
@@ -105,7 +61,7 @@ class Batcher:
 
     async def _submit_next(self) -> bool:
         """False if nothing more can go until a batch ends."""
-        batch = _Batch(uuid.uuid4().hex, time.time(), {})
+        batch = Batch(uuid.uuid4().hex, time.time(), {})
         lines = await self._fill(batch)
         if not lines:
             return False
@@ -125,7 +81,7 @@ class Batcher:
         log.info("Submitted the batch %s with %d requests.", batch.id, len(lines))
         return True
 
-    async def _fill(self, batch: _Batch) -> list[bytes]:
+    async def _fill(self, batch: Batch) -> list[bytes]:
         lane, provider = self._lane, self._provider
         most = min(provider.max_batch_requests, self._most_queued - len(self._ledger.keys))
         lines: list[bytes] = []
@@ -157,10 +113,9 @@ class Batcher:
             self._lane.stop(over_budget(self._budget.limit))
         return self._budget.fits(bound)
 
-    def _refused(self, batch: _Batch, failure: Failure) -> bool:
+    def _refused(self, batch: Batch, failure: Failure) -> bool:
         """The vendor would not take the batch. True if a changed one may go."""
-        self._close(batch)
-        self._queue.extendleft(self._jobs[Key(*e["key"])] for e in batch.requests.values())
+        self._requeue(batch)
         if failure.status == 413 and len(batch.requests) > 1:
             self._provider.max_batch_requests = len(batch.requests) // 2
             return True
@@ -171,7 +126,7 @@ class Batcher:
         self._lane.stop(failure)
         return False
 
-    async def _find(self, batch: _Batch) -> str | None:
+    async def _find(self, batch: Batch) -> str | None:
         known = {*self._ledger.closed, *(other.id for other in self._ledger.open if other.id)}
         try:
             return await self._provider.find_batch(
@@ -182,7 +137,8 @@ class Batcher:
                 return None
             raise
 
-    async def _collect(self, batch: _Batch) -> None:
+    async def _collect(self, batch: Batch) -> None:
+        results: BatchResults | None
         try:
             results = await retrying()(self._provider.batch_results, batch.id)
         except Failure as failure:
@@ -191,11 +147,28 @@ class Batcher:
             results = BatchResults({}, Failure(Kind.TRANSIENT, f"The batch is gone: {failure}"))
         if results is None:
             return
-        if results.rest.kind is Kind.THROTTLED and len(self._ledger.keys) > 1:
+        if results.outcomes and results.outcomes.keys().isdisjoint(batch.requests):
+            await self._look_again(batch)
+        elif results.rest.kind is Kind.THROTTLED and len(self._ledger.keys) > 1:
             self._most_queued = min(self._most_queued, len(self._ledger.keys) // 2)
-            self._queue.extend(self._jobs[Key(*e["key"])] for e in batch.requests.values())
-            self._close(batch)
-            return
+            self._requeue(batch)
+        else:
+            self._store(batch, results)
+
+    async def _look_again(self, batch: Batch) -> None:
+        """The batch that we took for ours, after a lost confirmation, was another's."""
+        self._ledger.closed.append(str(batch.id))
+        batch.id = await retrying()(self._find, batch)
+        if batch.id is None:
+            self._requeue(batch)
+        self._ledger.save()
+
+    def _requeue(self, batch: Batch) -> None:
+        keys = (Key(*entry["key"]) for entry in batch.requests.values())
+        self._queue.extend(filter(None, map(self._jobs.get, keys)))
+        self._close(batch)
+
+    def _store(self, batch: Batch, results: BatchResults) -> None:
         cost = 0.0
         for custom_id, entry in batch.requests.items():
             if job := self._jobs.get(Key(*entry["key"])):  # else stored before a crash
@@ -223,12 +196,12 @@ class Batcher:
 
     def _give_way(self, failure: Failure, params: Mapping[str, Any]) -> bool:
         try:
-            return self._lane.parameters.give_way(failure, params)
+            return self._lane.give_way(failure, params)
         except Failure as fatal:
             self._lane.stop(fatal)
             return False
 
-    def _close(self, batch: _Batch, cost: float = 0.0) -> None:
+    def _close(self, batch: Batch, cost: float = 0.0) -> None:
         for entry in batch.requests.values():
             self._budget.release(entry["bound"], cost / len(batch.requests))
         self._ledger.open.remove(batch)

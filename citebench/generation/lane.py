@@ -174,13 +174,17 @@ class Lane:
             self.cache.put(self.cache_key(job), self.label or self.model, response)
         return True
 
+    def give_way(self, failure: Failure, params: Mapping[str, Any]) -> bool:
+        return self.parameters.give_way(failure, params, proven=self.tally.replies > 0)
+
     def give_up(self, job: Job, failure: Failure, params: Mapping[str, Any]) -> None:
         status = _STATUS_OF.get(failure.kind, Status.FAILED)
         error = f"{failure}. {failure.remedy}".strip()
         if status is Status.FAILED and self.tally.statuses[status] < 3:
             where = f"{job.key.task} sample {job.key.position}"
             log.warning("%s, %s failed: %s", self.label or self.model, where, error)
-        response = replace(self._blank(job, status, error), params=params)
+        nothing = 0.0 if self.tariff and status.scored else None
+        response = replace(self._blank(job, status, error), params=params, cost=nothing)
         if job.earlier:
             response = replace(response, cost=job.earlier.cost, usage=job.earlier.usage)
         self.record(response)

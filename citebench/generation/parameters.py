@@ -54,16 +54,19 @@ class Parameters:
         kept = {name: value for name, value in self._wanted.items() if name not in self.omitted}
         return {self._cap_param: cap, **kept}
 
-    def give_way(self, failure: Failure, sent: Mapping[str, Any]) -> bool:
-        """Whether the request can be sent again, changed. Raises if no request can succeed."""
+    def give_way(self, failure: Failure, sent: Mapping[str, Any], proven: bool) -> bool:
+        """Whether the request can be sent again, changed. Raises if no request can succeed.
+
+        `proven` says that others have succeeded, so that the fault may be this one's alone.
+        """
         name = _blamed(failure, sent)
         if name is None:
             return False
         text = f"{failure.code} {failure.message}"
         unsupported = _UNSUPPORTED.search(text) and not _BAD_VALUE.search(text)
         if name in _CAPS:
-            if unsupported and name == self._first_cap_param and name in _OTHER_CAP:
-                self._cap_param = _OTHER_CAP[name]
+            if unsupported and self._first_cap_param in sent.keys() & _OTHER_CAP.keys():
+                self._cap_param = _OTHER_CAP[self._first_cap_param]
                 return True
             remedy = "Set --max-output-tokens, or `cap_param` in a profile."
         elif unsupported or name not in self._given or (name in _SAMPLING and "support" in text):
@@ -71,6 +74,8 @@ class Parameters:
             return True
         else:
             remedy = f"Change or leave out --param {name}."
+        if proven:
+            return False
         raise Failure(Kind.SETUP, f"The model does not accept {name}. {failure}", remedy)
 
 
@@ -97,7 +102,8 @@ def _room(quirks: Quirks, params: Mapping[str, Any]) -> int:
 def _blamed(failure: Failure, sent: Mapping[str, Any]) -> str | None:
     if failure.kind is not Kind.REJECTED:
         return None
-    if failure.param and (name := failure.param.partition(".")[0]) in sent:
+    names = [*sent, *_OTHER_CAP]
+    if failure.param and (name := failure.param.partition(".")[0]) in names:
         return name
-    named = re.search(rf"\b({'|'.join(map(re.escape, sent))})\b", failure.message)
+    named = re.search(rf"\b({'|'.join(map(re.escape, names))})\b", failure.message)
     return named[1] if named else None

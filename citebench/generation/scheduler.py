@@ -99,7 +99,7 @@ class Scheduler:
         except Failure as failure:
             self._gate.failed(ticket, failure)
             self._budget.release(bound, bound if failure.maybe_billed else 0.0)
-            if lane.parameters.give_way(failure, request.params):
+            if lane.give_way(failure, request.params):
                 return False
             attempts.failure = failure
             self._watch_throttling(failure)

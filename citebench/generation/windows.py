@@ -9,6 +9,7 @@ from citebench.generation.jobs import Job
 TEMPLATE_TOKENS = 64
 #: How far above the estimate from bytes a count may lie, for all but odd text.
 ESTIMATE_SLACK = 1.5
+_PIECE = re.compile(r"(?<!\S)\S|\d{1,3}|(?<=\w)[.,;:!?]")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
 
@@ -38,7 +39,8 @@ def was_truncated(job: Job, text: str, reported: int, window: int | None) -> boo
     if reported > 0.9 * job.estimate - TEMPLATE_TOKENS:
         return False
     # A server that trims a little stops at its window, which is nearly always a power of two.
-    ceilings = [1 << reported.bit_length(), 1 << (reported.bit_length() - 1), window or 0]
-    if reported > 1_000 and any(abs(reported - ceiling) <= 2 for ceiling in ceilings):
-        return True
-    return reported < 0.9 * fewest_tokens(text) - TEMPLATE_TOKENS
+    # There a tighter floor is worth its small risk: punctuation and numbers are tokens too.
+    ceilings = (1 << reported.bit_length(), 1 << (reported.bit_length() - 1), window or 0)
+    at_ceiling = any(abs(reported - ceiling) <= 2 for ceiling in ceilings)
+    floor = max(fewest_tokens(text), len(_PIECE.findall(text)) if at_ceiling else 0)
+    return reported < 0.9 * floor - TEMPLATE_TOKENS

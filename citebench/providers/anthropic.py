@@ -82,7 +82,7 @@ class Anthropic(BatchProvider):
     async def find_batch(
         self, tag: str, size: int, since: float, known: Collection[str]
     ) -> str | None:
-        # These batches carry no tag. Taking the wrong one does no harm: no custom id will match.
+        # These batches carry no tag. If we take the wrong one, its custom ids will show it.
         found = {}
         after = ""
         while True:
@@ -118,7 +118,7 @@ def _assemble(stream: bytes) -> Mapping[str, Any]:
     """The message that a stream of events spells out, or its error event."""
     message: dict[str, Any] = {}
     for line in stream.splitlines():
-        event = jsonio.loads(line[5:]) if line.startswith(b"data:") else {"type": None}
+        event: Any = jsonio.loads(line[5:]) if line.startswith(b"data:") else {"type": None}
         match event["type"]:
             case "error":
                 return {"error": event["error"]}

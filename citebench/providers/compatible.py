@@ -20,7 +20,7 @@ class Compatible(ChatProvider):
 
     async def cards(self) -> list[Mapping[str, Any]]:
         """The model's record on each replica that can be reached and has one."""
-        cards = []
+        cards: list[Mapping[str, Any]] = []
         unreached = []
         for transport in self.transports:
             try:
@@ -51,6 +51,8 @@ class Compatible(ChatProvider):
 
 class Vllm(Compatible):
     """Known by what it serves, not by where: a new port or another replica is the same model."""
+
+    needs_record = True
 
     def pick(self, listed: list[dict[str, Any]]) -> list[dict[str, Any]]:
         named = super().pick(listed)

@@ -9,14 +9,15 @@ from citebench.providers.headers import read_limits, read_retry_after
 
 _QUOTA = re.compile(
     r"insufficient_quota|credit.balance|spend_limit|billing_(not_active|error|hard_limit)"
-    r"|exceeded your current quota|reached your specified \w* ?API usage limits",
+    r"|reached your specified \w* ?API usage limits",
     re.I,
 )
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
     r"|exceeds? (the )?(available |model's )?context|longer than the maximum model length"
     r"|string_above_max_length|input (is )?too long|context (length|window|size) (is )?exceeded"
-    r"|input token count .{0,20}exceeds|reduce the length of the (messages|input|prompt)",
+    r"|input token count .{0,20}exceeds|reduce the length of the (messages|input|prompt)"
+    r"|max_tokens must be at least 1, got -|`inputs` tokens \+ `max_new_tokens` must be",
     re.I,
 )
 _KEY = re.compile(r"authentication_error|invalid_api_key|permission_error|API key not valid", re.I)
@@ -52,7 +53,7 @@ def classify(status: int, body: Any, headers: Mapping[str, str]) -> Failure:
     message = " ".join(str(error.get("message") or error.get("detail") or body or "").split())
     failure = Failure(
         Kind.TRANSIENT,
-        f"HTTP {status}: {message or 'no body'}" if status != 200 else message,
+        ": ".join([*(codes[:1] if status == 200 else [f"HTTP {status}"]), message or "no body"]),
         status=status,
         code=" ".join(codes),
         param=error["param"] if isinstance(error.get("param"), str) else None,

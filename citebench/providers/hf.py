@@ -10,10 +10,9 @@ from typing import Any
 
 import anyio
 
-from citebench.core import jsonio
 from citebench.core.chat_model import chat_tokens, load_chat_model, load_chat_tokenizer
 from citebench.core.errors import brief
-from citebench.core.hub import choose_device, import_transformers, loading
+from citebench.core.hub import choose_device, import_transformers, loading, pin
 from citebench.core.records import Status, Usage
 from citebench.providers.base import Failure, Identity, Kind, ModelFacts, Provider, Reply, Request
 
@@ -32,23 +31,11 @@ class HuggingFace(Provider):
     def _tokenizer(self) -> Any:
         return load_chat_tokenizer(self._name)
 
-    @cached_property
-    def _config_file(self) -> Path:
-        if Path(self._name).is_dir():
-            return Path(self._name, "config.json").resolve()
-        from huggingface_hub import hf_hub_download
-
-        with loading("model", self._name, "--model"):
-            return Path(hf_hub_download(self._name, "config.json"))
-
     async def identify(self) -> Identity:
-        folder = self._config_file.parent
-        if not Path(self._name).is_dir():
-            return Identity(f"hf:{self._name}@{folder.name}")  # a snapshot is named by its commit
-        # Training overwrites a checkpoint in place.
-        files = sorted(file for file in folder.iterdir() if file.is_file())
-        state = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        return Identity(f"hf:{folder}@{jsonio.digest(state)[:12]}")
+        # By revision: training overwrites a checkpoint in place.
+        with loading("model", self._name, "--model"):
+            pinned = pin(self._name)
+        return Identity(f"hf:{pinned.name}@{pinned.revision}")
 
     async def describe(self) -> ModelFacts:
         choose_device(self._device)

@@ -88,13 +88,24 @@ def locate_profile(provider: str) -> str:
 def load_profile(provider: str) -> Profile:
     file = bundled_profiles().get(provider) or Path(locate_profile(provider))
     try:
-        return Profile(**{"name": file.stem, **tomllib.loads(file.read_text("utf-8-sig"))})
+        return Profile(**{"name": file.stem, **_read(file)})
     except ValidationError as error:
         # Without the value: someone may have put a key there.
         first = error.errors()[0]
         problem = f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}"
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError) as error:
         problem = brief(error)
     raise CitebenchError(
         f"The profile {file} cannot be used: {problem}.", "See docs/providers.md for its keys."
     )
+
+
+def _read(file: Path) -> dict[str, Any]:
+    table = tomllib.loads(file.read_text("utf-8-sig"))
+    if "extends" not in table:
+        return table
+    parent = bundled_profiles().get(table.pop("extends"))
+    if parent is None:
+        raise ValueError(f"`extends` must be one of {', '.join(bundled_profiles())}")
+    base = _read(parent)
+    return {**base, **table, "models": [*base.get("models", ()), *table.get("models", ())]}

@@ -31,6 +31,8 @@ class _Replica:
 class RemoteProvider(Provider):
     #: Where requests are posted, under the base URL.
     path: str
+    #: Whether a run cannot do without the model's record, where the server has one.
+    needs_record = False
 
     def __init__(
         self, profile: Profile, model: str, addresses: Sequence[Address], timeout: float
@@ -113,6 +115,7 @@ class RemoteProvider(Provider):
             body = (await transport.call(path, timeout=_LOOKUP_TIMEOUT)).body
         except Failure as failure:
             unreached = failure.status is None and not failure.maybe_billed
+            unreached |= self.needs_record and failure.kind.transient and failure.status != 501
             # A restricted key may call a model and yet not read its record.
             bad_key = failure.status == 401 and "scope" not in failure.message
             no_model = "model_not_found" in failure.code or "404: model: " in failure.message

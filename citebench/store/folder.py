@@ -1,5 +1,6 @@
 """The run folder: `run.json`, the samples, `responses.jsonl` and `scores.jsonl`."""
 
+import mmap
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
+from io import FileIO
 from pathlib import Path
 from typing import Self
 
@@ -146,7 +148,7 @@ class RunFolder:
                     try:
                         response = Response.from_record(jsonio.loads(line))
                     except (ValueError, KeyError, TypeError):
-                        if line.strip():
+                        if line.strip() and line.endswith(b"\n"):  # else torn, and asked again
                             log.warning("%s, line %d is damaged and is ignored.", path, number)
                     else:
                         latest[response.key] = response
@@ -156,15 +158,16 @@ class RunFolder:
     def appending(self) -> Iterator[Callable[[Response], None]]:
         """Yield a function that stores one response. It raises OSError on a full disk."""
         with (self.path / RESPONSES).open("a+b", buffering=0) as file:
-            if file.seek(0, os.SEEK_END):
-                file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":  # torn by a crash: keep it apart from the next line
-                    file.write(b"\n")
+            _mend_last_line(file)
 
             def append(response: Response) -> None:
                 line = jsonio.dumps(response.to_record()) + b"\n"
-                while line:
-                    line = line[file.write(line) :]
+                try:
+                    while line:
+                        line = line[file.write(line) :]
+                except OSError:
+                    _mend_last_line(file)  # a later line may find space, and must not join this
+                    raise
 
             yield append
             os.fsync(file.fileno())
@@ -189,3 +192,19 @@ class RunFolder:
                     yield Score.from_record(jsonio.loads(line))
                 except (ValueError, KeyError, TypeError) as error:
                     raise CitebenchError(f"{path}, line {number} is damaged.", remedy) from error
+
+
+def _mend_last_line(file: FileIO) -> None:
+    """Drop a line that a crash tore, so that the file stays valid JSON Lines."""
+    if not file.seek(0, os.SEEK_END):
+        return
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        start = content.rfind(b"\n") + 1
+        rest = content[start:]
+    if rest:
+        try:
+            jsonio.loads(rest)
+        except ValueError:
+            file.truncate(start)
+        else:
+            file.write(b"\n")

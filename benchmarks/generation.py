@@ -1,0 +1,208 @@
+"""Pacing, overhead, faults and crashes, against the simulated vendor.
+
+    python -m benchmarks.generation [pacing] [overhead] [scale] [faults] [kills]
+
+Each `citebench run` is a process of its own. Exits 1 if a target is missed.
+"""
+
+import hashlib
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.vendor import KEY, Vendor
+from tests.vendor.script import FAULTS
+
+BARE_LOOP = Path(__file__).with_name("generation_bare.py")
+
+
+class Usage(NamedTuple):
+    code: int
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def start(folder, *arguments):
+    keys = {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
+    environment = {**os.environ, **keys, "CITEBENCH_CACHE": str(folder / "cache")}
+    with (folder / "log").open("ab") as log:
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.Popen(command, env=environment, stdout=log, stderr=log, cwd=folder)
+
+
+def measure(folder, *arguments):
+    began = time.monotonic()
+    process = start(folder, *arguments)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    cpu = usage.ru_utime + usage.ru_stime
+    return Usage(process.returncode, time.monotonic() - began, cpu, megabytes)
+
+
+def run_command(vendor, provider, data, out):
+    return [
+        "-m",
+        "citebench",
+        "run",
+        *vendor.options(provider),
+        "--data",
+        data,
+        "--out",
+        out,
+        "--yes",
+    ]
+
+
+def write_samples(path, sizes, task="qa"):
+    """Passages of made-up words, about 1 KB each, which compress as English does."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("etaoinshrdlu", k=rng.randint(2, 8))) for _ in range(5_000)]
+    passages = [" ".join(rng.choices(words, k=170))[:1_000] for _ in range(2_000)]
+    with path.open("w") as file:
+        for number, size in enumerate(sizes):
+            docs = rng.sample(passages, size // 1_000)
+            docs[number % 3] += f" The code is K{number}."
+            record = {"task": task, "question": f"Code {number}?", "answer": f"K{number}"}
+            file.write(json.dumps({**record, "docs": docs}) + "\n")
+    return path
+
+
+def stored(run):
+    path = run / "responses.jsonl"
+    lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith(b"}\n")]
+
+
+def report(name, figures, met):
+    print(f"{'ok  ' if met else 'MISS'} {name}: {figures}", flush=True)
+    return met
+
+
+def pacing(folder):
+    rng = random.Random(1)
+    sizes = [rng.choice((4, 8, 16, 32, 64, 128)) * 1_000 for _ in range(200)]
+    data = write_samples(folder / "mixed.jsonl", sizes)
+    # Anthropic's tokenizer makes more tokens of a text than our estimate does.
+    for provider, bytes_per_token in (("openai", 4.4), ("anthropic", 3.2)):
+        rate = sum(sizes) / bytes_per_token / 40
+        limit = {"tpm": round(60 * rate), "rpm": 10_000, "burst": 2}
+        with Vendor(latency=1, bytes_per_token=bytes_per_token, **limit) as vendor:
+            usage = measure(folder, *run_command(vendor, provider, data, provider), "--no-score")
+        answered = [call for call in vendor.calls if call.status == 200]
+        ideal = sum(vendor.tokens(call.prompt) for call in answered) / rate - 2 + 1
+        took = answered[-1].time + 1 - vendor.calls[0].time
+        throttled = len(vendor.calls) - len(answered)
+        yield report(
+            f"pacing, {provider}",
+            f"{took:.1f} s, {took / ideal:.3f}x the ideal {ideal:.1f} s; {throttled} 429s",
+            usage.code == 0 and len(answered) == 200 and took <= 1.07 * ideal and throttled <= 4,
+        )
+
+
+def send_many(folder, count):
+    data = write_samples(folder / f"{count}.jsonl", [100_000] * count)
+    with Vendor(remember=False) as vendor:
+        usage = measure(folder, *run_command(vendor, "openai", data, f"run{count}"), "--no-score")
+    assert usage.code == 0 and len(stored(folder / f"run{count}")) == count
+    return data, usage
+
+
+def overhead(folder):
+    data, ours = send_many(folder, 1_000)
+    with Vendor(remember=False) as vendor:
+        bare = measure(folder, BARE_LOOP, f"{vendor.url}/v1", data)
+    assert bare.code == 0
+    yield report(
+        "1,000 prompts of 100 KB",
+        f"{ours.cpu:.1f} CPU s, {ours.cpu / bare.cpu:.2f}x the bare loop's {bare.cpu:.1f}; "
+        f"{ours.megabytes:.0f} MB (bare: {bare.megabytes:.0f})",
+        ours.cpu <= 2.5 * bare.cpu and ours.megabytes <= 200,
+    )
+
+
+def scale(folder):
+    _, small = send_many(folder, 1_000)
+    _, large = send_many(folder, 10_000)
+    yield report(
+        "10,000 prompts of 100 KB",
+        f"{large.cpu:.1f} CPU s, {large.cpu / small.cpu:.1f}x that of 1,000; "
+        f"{large.wall / small.wall:.1f}x the wall time; {large.megabytes:.0f} MB",
+        large.cpu <= 11 * small.cpu and large.megabytes <= 250,
+    )
+
+
+def faults(folder):
+    data = write_samples(folder / "faults.jsonl", [4_000] * 1_000)
+    for provider in ("openai", "anthropic"):
+        rng = random.Random(2)
+
+        def sometimes(call, rng=rng):
+            return rng.choice(list(FAULTS.values())) if rng.random() < 0.1 else None
+
+        with Vendor(script=sometimes, latency=0.05) as vendor:
+            usage = measure(folder, *run_command(vendor, provider, data, provider), "--no-score")
+        responses = stored(folder / provider)
+        whole = sum(r["status"] == "ok" and r["text"] == vendor.reply("") for r in responses)
+        yield report(
+            f"10% faults, {provider}",
+            f"{whole:,} of 1,000 answered after {len(vendor.calls) - 1_000} faults",
+            usage.code == 0 and whole == len(responses) == 1_000,
+        )
+
+
+def kills(folder):
+    data = write_samples(folder / "needles.jsonl", [4_000] * 400, task="niah")
+
+    def reply(prompt):
+        digest = hashlib.sha256(prompt.encode()).digest()
+        return f"The code is K{digest[0]} [{digest[1] % 4 + 1}]."
+
+    rng = random.Random(3)
+    repeated = 0
+    with Vendor(reply, latency=0.1) as vendor:
+        options = ["--concurrency", 4, "--no-cache"]
+        measure(folder, *run_command(vendor, "compatible", data, "whole"), *options)
+        command = [*run_command(vendor, "compatible", data, "killed"), *options]
+        vendor.calls.clear()
+        for attempt in range(21):
+            answered = {response["prompt_sha256"] for response in stored(folder / "killed")}
+            seen = len(vendor.calls)
+            process = start(folder, *command)
+            if attempt < 20:
+                # Most kills come while it sends; the rest at any time from its start.
+                while attempt % 4 and len(vendor.calls) == seen and process.poll() is None:
+                    time.sleep(0.01)
+                time.sleep(rng.uniform(0, 0.8 if attempt % 4 else 1.5))
+                process.kill()
+            process.wait()
+            time.sleep(0.2)
+            asked = (hashlib.sha256(p.encode()).hexdigest() for p in vendor.prompts[seen:])
+            repeated += sum(digest in answered for digest in asked)
+    same = len({(folder / run / "scores.jsonl").read_bytes() for run in ("whole", "killed")}) == 1
+    lost = len(vendor.calls) - 400
+    yield report(
+        "kill -9, 20 times",
+        f"{repeated} stored replies asked again, {lost} lost in flight; scores equal: {same}",
+        process.returncode == 0 and not repeated and same,
+    )
+
+
+def main():
+    benchmarks = {f.__name__: f for f in (pacing, overhead, scale, faults, kills)}
+    met = []
+    for name in sys.argv[1:] or benchmarks:
+        with tempfile.TemporaryDirectory() as folder:
+            met += benchmarks[name](Path(folder))
+    sys.exit(0 if all(met) else 1)
+
+
+if __name__ == "__main__":
+    main()
