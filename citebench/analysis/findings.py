@@ -87,6 +87,12 @@ def _run_notes(run: ScoredRun) -> Iterator[str]:
     ):
         if count := sum(score.status is status for score in scored):
             yield f"{count:,} of {len(scored):,} replies {what}, and are scored as they stand."
+    copied = [statement.copied for score in scored for statement in score.statements]
+    if 2 * sum(copied) > len(copied):
+        yield (
+            f"{sum(copied) / len(copied):.0%} of its statements are copied word for word. Copying "
+            "alone earns a high citation score, so read that beside its answer quality."
+        )
     unscored = [score for score in run.scores if not score.status.scored]
     kept = {(score.task, score.index) for score in scored}
     if count := sum((score.task, score.index) in kept for score in unscored):

@@ -7,6 +7,7 @@ from citebench.analysis.frame import ANSWER, CITATION, is_right
 from citebench.analysis.runs import ScoredRun
 from citebench.core.records import Key, Passage, Sample, Score
 from citebench.core.tasks import get_task
+from citebench.report.cells import METRIC_NAMES
 
 Record = dict[str, Any]
 
@@ -56,6 +57,7 @@ def _about(sample: Sample) -> Record:
         "hardness": sample.hardness,
         "question": sample.question,
         "answers": sample.answers,
+        "answer_metric": METRIC_NAMES[get_task(sample.task).answer_metric],
         "passages": len(sample.docs),
         "gold": sample.gold_passages,
     }

@@ -225,6 +225,12 @@ def test_cut_off_replies_and_mixed_models_are_noted(runs):
     assert "a: 1 of 2 replies hit the output cap" in notes and "m-1, m-2" in notes
 
 
+def test_a_score_earned_by_copying_is_noted(runs):
+    quoting = reply(statements=[replace(statement(), copied=True)])
+    [note] = compare(runs(samples(3), [quoting, quoting, 100], [quoting, 100, 100])).notes
+    assert note.startswith("a: 67% of its statements are copied")
+
+
 def test_unequal_output_caps_are_noted(tmp_path):
     paths = [
         write_run(tmp_path / name, samples(1), [0], settings={"max_output_tokens": cap})

@@ -152,7 +152,7 @@ function replyView(sample, model) {
     "div",
     "reply",
     name,
-    facts(figure("Citation F1", reply.citation_f1), figure("Answer", reply.answer_quality)),
+    facts(figure("Citation F1", reply.citation_f1), figure(sample.answer_metric, reply.answer_quality)),
     STATUSES[reply.status] && element("p", "flag", STATUSES[reply.status]),
     reply.right_unsupported && element("p", "flag", FILTERS.right_unsupported[0]),
     element("ol", "", reply.statements.map((statement) => statementView(sample, statement))),
