@@ -1,6 +1,6 @@
 """The report of three models on 2,080 samples of L-CiteEval's shape: time, size and response.
 
-python benchmarks/big_report.py
+python -m benchmarks.big_report
 """
 
 import itertools
@@ -12,8 +12,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from citebench.core.records import Passage
 from citebench.core.tasks import get_task

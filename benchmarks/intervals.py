@@ -1,13 +1,9 @@
 """How often the 95% intervals hold the truth, and how often two equal models are called different.
 
-python benchmarks/coverage.py [--trials 4000]
+python -m benchmarks.intervals [--trials 4000]
 """
 
 import argparse
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from tests.simulation import PAIRS, SCORES, SIZES, coverage, false_verdicts, paired_coverage
 
