@@ -1,6 +1,6 @@
 """The report of three models on 2,080 samples of L-CiteEval's shape: time, size and response.
 
-python -m benchmarks.big_report
+python benchmarks/big_report.py
 """
 
 import itertools
@@ -12,6 +12,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from citebench.core.records import Passage
 from citebench.core.tasks import get_task

@@ -1,9 +1,13 @@
 """How often the 95% intervals hold the truth, and how often two equal models are called different.
 
-python -m benchmarks.intervals [--trials 4000]
+python benchmarks/intervals.py [--trials 4000]
 """
 
 import argparse
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from tests.simulation import PAIRS, SCORES, SIZES, coverage, false_verdicts, paired_coverage
 

@@ -97,6 +97,7 @@ def _latex_table(table: Table) -> str:
 
     columns = "".join("r" if isinstance(cell, Cell) else "l" for cell in table.rows[0])
     lines = [
+        r"{\footnotesize\setlength{\tabcolsep}{4pt}",
         f"\\begin{{longtable}}{{{columns}}}",
         f"\\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}} \\\\",
         r"\toprule",
@@ -104,7 +105,7 @@ def _latex_table(table: Table) -> str:
         r"\midrule",
         *map(line, table.without_repeats()),
         r"\bottomrule",
-        r"\end{longtable}",
+        r"\end{longtable}}",
     ]
     return "\n".join(lines)
 
