@@ -1,6 +1,6 @@
 """Pacing, overhead, faults and crashes, against the simulated vendor.
 
-    python -m benchmarks.generation [pacing] [overhead] [scale] [faults] [kills]
+    python benchmarks/generation.py [pacing] [overhead] [scale] [faults] [kills]
 
 Each `citebench run` is a process of its own. Exits 1 if a target is missed.
 """
@@ -15,6 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from tests.vendor import KEY, Vendor
 from tests.vendor.script import FAULTS

@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -96,33 +97,47 @@ class Transport:
 
 
 class HttpxTransport(Transport):
+    """A client for each request in flight: httpx's own pool takes quadratic time in its size."""
+
     def __init__(self, address: Address, key: str | None, timeout: float) -> None:
         import httpx
 
         super().__init__(address, key, timeout)
-        self._errors = (httpx.HTTPError, ssl.SSLError)
         authorization = {"authorization": f"Bearer {key}"} if key else {}
-        self._client = httpx.AsyncClient(
+        self._new_client = partial(
+            httpx.AsyncClient,
             base_url=address.url,
             params=address.query,
             headers={"content-type": "application/json", **authorization},
             timeout=httpx.Timeout(None, connect=_CONNECT_TIMEOUT),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
+            verify=_certificates(),
             trust_env=not address.local,  # a proxy cannot reach this machine's own server
         )
+        self._errors = (httpx.HTTPError, ssl.SSLError)
+        self._idle: list[httpx.AsyncClient] = []
 
     async def _exchange(
         self, path: str, content: bytes | None, files: Mapping[str, Any] | None
     ) -> Exchange:
-        method = "GET" if content is None else "POST"
+        client = self._idle.pop() if self._idle else self._new_client()
         try:
-            response = await self._client.request(method, path, content=content)
+            response = await client.request("POST" if content else "GET", path, content=content)
         except self._errors as error:
             raise self._lost(error) from None
+        finally:
+            self._idle.append(client)
         return Exchange(response.status_code, response.headers, response.content)
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 class SdkTransport(Transport):

@@ -1,6 +1,5 @@
 """A vLLM server that we start, and always stop."""
 
-import ctypes
 import os
 import shlex
 import shutil
@@ -9,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +30,6 @@ _START_TIMEOUT = 3600.0
 _STOP_TIMEOUT = 20.0
 _OURS = ("--host", "--port", "--served-model-name")
 _SECRET = {"--api-key": "VLLM_API_KEY", "--hf-token": "HF_TOKEN"}
-_PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +88,7 @@ class ManagedVllm(Vllm):
         self._log = folder / LOG
         log.info("Starting %s\nIts log is %s.", shlex.join(command), self._log)
         self._process = process = _start(command, self._log)
+        watchdog = _watch(process)
         try:
             await self._wait_for_health(f"http://127.0.0.1:{port}/health")
             yield
@@ -97,6 +96,8 @@ class ManagedVllm(Vllm):
             self._process = None
             with anyio.CancelScope(shield=True):
                 await anyio.to_thread.run_sync(_stop, process)
+            watchdog.kill()
+            watchdog.communicate()
 
     def _command(self, port: int, window: int) -> list[str]:
         flags = {
@@ -171,16 +172,19 @@ def _start(command: list[str], log_file: Path) -> subprocess.Popen[bytes]:
             stderr=subprocess.STDOUT,
             env={name: v for name, v in os.environ.items() if not name.startswith(vendors)},
             start_new_session=True,
-            preexec_fn=_dying_with_us(),
         )
 
 
-def _dying_with_us() -> Callable[[], object] | None:
-    """On Linux, have the kernel stop the server if we are killed outright."""
-    if sys.platform != "linux":
-        return None
-    prctl = ctypes.CDLL(None).prctl
-    return lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+def _watch(process: subprocess.Popen[bytes]) -> subprocess.Popen[bytes]:
+    """A shell that stops the server if we are killed outright, which closes its input."""
+    script = 'read line; kill -s TERM -- "-$0"; sleep 2; kill -s KILL -- "-$0"'
+    return subprocess.Popen(
+        ["/bin/sh", "-c", script, str(process.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -54,9 +54,10 @@ def print_plans(plans: Sequence[Plan]) -> None:
             stdout.print(printable(f"  {name:<15} {value}"), soft_wrap=True)
         stdout.print()
     costs = [plan.cost for plan in plans]
-    if len(plans) > 1:
+    if len(plans) > 1 and any(costs):
         known = dollars(sum(filter(None, costs)))
-        stdout.print(f"Total: about {known}{', and the unknown' if None in costs else ''}.")
+        rest = ", without the models whose price is unknown" if None in costs else ""
+        stdout.print(f"Total: about {known}{rest}.")
     stdout.print(
         "Nothing was sent. Tokens are estimates, at four bytes each; the price takes every reply "
         "to its cap.",

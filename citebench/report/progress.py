@@ -39,7 +39,7 @@ class _Speedometer:
 def _figures(row: Progress, rate: float) -> str:
     parts = [f"{row.done - row.failed:,}/{row.total:,} done", f"{row.failed:,} failed"]
     if row.retries:
-        parts.append(f"{row.retries:,} retries")
+        parts.append(f"{row.retries:,} retried")
     if row.in_flight:
         parts.append(f"{row.in_flight:,} in flight")
     if row.activity:
