@@ -55,6 +55,11 @@ class Table:
     rows: Sequence[Row]
     notes: Sequence[str] = ()
 
+    def drawn_columns(self) -> set[int]:
+        """The places of the columns in which some figure has a bar."""
+        cells = (pair for row in self.rows for pair in enumerate(row))
+        return {place for place, cell in cells if isinstance(cell, Cell) and cell.bar}
+
     def without_repeats(self) -> Iterator[Row]:
         """The rows, with a first cell blank where it is the same as the one above."""
         above = None

@@ -102,7 +102,10 @@ def test_the_keyboard_reaches_a_passage(visit, report):
 
 
 def test_attention_is_drawn_and_said(visit, report):
-    look = visit(report).locator(".look")
+    page = visit(report)
+    page.select_option("#verdict", "attention")
+    assert count(page) == "Showing 1 to 1 of 1"
+    look = page.locator(".look")
     assert "△ cited [1], 25% · ▼ most attended [2], 75%" in look.inner_text()
     cited, attended = (bar.bounding_box() for bar in look.locator("i").all())
     assert attended["height"] == pytest.approx(3 * cited["height"], abs=1)

@@ -221,6 +221,9 @@ function show(page) {
 }
 
 const data = await load();
+if (data.samples.some((sample) => sample.replies.some((reply) => reply?.attention))) {
+  FILTERS.attention = ["Any, with attention measured", (reply) => reply.attention];
+}
 for (const task of new Set(data.samples.map((sample) => sample.task))) byId("task").add(new Option(task));
 for (const model of data.models) byId("model").add(new Option(model));
 for (const [value, [name]] of Object.entries(FILTERS)) byId("verdict").add(new Option(name, value));
