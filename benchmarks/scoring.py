@@ -1,6 +1,6 @@
 """The scorer against the published method: one float32 pipeline call per pair, in order.
 
-    python -m benchmarks.scoring DATA [--pairs 1000] [--judge NAME] [--device cuda]
+    python benchmarks/scoring.py DATA [--pairs 1000] [--judge NAME] [--device cuda]
 
 DATA holds alce_format_qasa/, webis_crowdrag25/ and expertqa/. Loading is timed on neither side.
 """
@@ -16,8 +16,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
+from scoring_data import cited_responses
 
-from benchmarks.scoring_data import cited_responses
 from citebench.core.hub import import_transformers
 from citebench.core.records import Response
 from citebench.scoring import paper

@@ -1,6 +1,6 @@
 """The scoring benchmark for a machine without the judge's weights, such as an offline GPU.
 
-    python -m benchmarks.scoring_replay [--device cuda] [--pairs 1000]
+    python benchmarks/scoring_replay.py [--device cuda] [--pairs 1000]
 
 It sends pairs of the recorded lengths through a randomly initialised model of the default judge's
 architecture, and judges again in float32 the share that lay near the boundary with real weights.
@@ -14,7 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.scoring import WARM_UP, Published
+from scoring import WARM_UP, Published
+
 from citebench.core.hub import choose_device, import_transformers
 from citebench.scoring.checkpoint import open_checkpoint
 from citebench.scoring.classifier import Classifier, load_weights
