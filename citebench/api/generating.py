@@ -135,7 +135,8 @@ async def _start_model(work: Work, stack: AsyncExitStack, gpu: anyio.Lock) -> No
     needed = max(generous_tokens(job) + lane.cap(job) for job in lane.jobs)
     await stack.enter_async_context(lane.provider.serving(needed, work.path))
     lane.tally.activity = ""
-    if lane.window is None:  # only a running server can say
-        lane.window = (await lane.provider.describe()).window
-        for response in await lane.sift():
-            lane.record(response)
+    # Only a running server can state its window, and count tokens.
+    served = (await lane.provider.describe()).window
+    lane.window = min(filter(None, (served, lane.window)), default=None)
+    for response in await lane.sift():
+        lane.record(response)

@@ -33,13 +33,21 @@ class Batcher:
         self._queue: deque[Job] = deque()
         #: The most requests that the vendor will hold in its queue, once it has refused some.
         self._most_queued = len(lane.jobs)
+        self._heard = 0.0
 
     async def run(self, submit: bool) -> None:
         """Collect the ledger's batches. With `submit`, send the lane's other jobs too."""
+        for bound in self._ledger.bounds:
+            self._budget.hold(bound)
+        try:
+            await self._run(submit)
+        finally:
+            for bound in self._ledger.bounds:  # the vendor works on, and will charge
+                self._budget.release(bound, bound)
+
+    async def _run(self, submit: bool) -> None:
         for batch in list(self._ledger.open):
             batch.id = batch.id or await retrying()(self._find, batch)
-            for entry in batch.requests.values():
-                self._budget.hold(entry["bound"])
             if batch.id is None:
                 self._close(batch)
         submitted = self._ledger.keys
@@ -142,9 +150,16 @@ class Batcher:
         try:
             results = await retrying()(self._provider.batch_results, batch.id)
         except Failure as failure:
+            # An outage that is short beside the wait so far is not worth ending it for.
+            if (
+                failure.kind.transient
+                and time.time() - self._heard < (self._heard - batch.since) / 4
+            ):
+                return
             if failure.status != 404:
                 raise
             results = BatchResults({}, Failure(Kind.TRANSIENT, f"The batch is gone: {failure}"))
+        self._heard = time.time()
         if results is None:
             return
         if results.outcomes and results.outcomes.keys().isdisjoint(batch.requests):

@@ -46,6 +46,10 @@ class Ledger:
     def keys(self) -> set[Key]:
         return {Key(*entry["key"]) for batch in self.open for entry in batch.requests.values()}
 
+    @property
+    def bounds(self) -> list[float]:
+        return [entry["bound"] for batch in self.open for entry in batch.requests.values()]
+
     def save(self) -> None:
         record = {"format": _FORMAT, "open": list(map(asdict, self.open)), "closed": self.closed}
         with replacing(self._path) as file:

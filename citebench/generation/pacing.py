@@ -43,10 +43,12 @@ class _Bucket:
     most that has ever remained.
     """
 
-    def __init__(self, per_minute: float, remaining: float, now: float) -> None:
+    def __init__(self, per_minute: float, remaining: float, cost: float, now: float) -> None:
         self.per_minute = per_minute
         self._rate = per_minute / 60
         self.level = self._size = min(remaining, per_minute)
+        # The most that it is known to have held. A larger request goes once it is that full.
+        self._brim = remaining + cost
         self._at = now
         self._wanted = 0.0
         self._corrected = 0.0
@@ -69,7 +71,7 @@ class _Bucket:
             return 0.0
         # A margin for our errors costs its refill time once, not once a request.
         margin = min(self._size / 4, max(self._rate / 2, self._size / 50), self._size - charge)
-        self._wanted = min(charge + max(margin, charge / 50), self.per_minute)
+        self._wanted = min(charge + max(margin, charge / 50), self._brim * 1.02, self.per_minute)
         return (self._wanted - self.level) / self._rate
 
     def take(self, cost: float, now: float) -> _Debit:
@@ -84,6 +86,10 @@ class _Bucket:
         self._fill(now)
         low, high = sorted((debit.mark + self._corrected, self.level))
         error = remaining - min(max(remaining, low), high)
+        if remaining:
+            self._brim = max(self._brim, remaining + debit.charged)
+        else:  # headers show a debt as zero
+            error = min(error, 0)
         if remaining > self._size:
             self._size = min(remaining, self.per_minute)
         else:
@@ -95,7 +101,9 @@ class _Bucket:
     def refuse(self, debit: _Debit | None, remaining: float, now: float) -> None:
         """A refusal comes at once, so its `remaining` is fresh."""
         self._fill(now)
-        self._shift(min(debit.charged if debit else 0.0, remaining - self.level))
+        charged = debit.charged if debit else 0.0
+        self._brim = max(self._brim, charged)
+        self._shift(min(charged, remaining - self.level))
 
     def _shift(self, amount: float) -> None:
         self.level += amount
@@ -192,7 +200,8 @@ class Pacer:
             if remaining is None:
                 self._slow_to(name, per_minute)
             elif name not in self._buckets or self._buckets[name].per_minute != per_minute:
-                bucket = self._buckets[name] = _Bucket(per_minute, remaining, now)
+                cost = ticket.costs[name]
+                bucket = self._buckets[name] = _Bucket(per_minute, remaining, cost, now)
                 ticket.debits.pop(name, None)
                 for other in self._open:
                     other.debits[name] = bucket.take(other.costs[name], now)

@@ -104,6 +104,9 @@ class Scheduler:
             attempts.failure = failure
             self._watch_throttling(failure)
             raise
+        except BaseException:  # another model may be waiting for this hold
+            self._budget.release(bound, bound)
+            raise
         finally:
             lane.tally.in_flight -= 1
         latency = time.monotonic() - start

@@ -1,7 +1,6 @@
 """An open model in this process, through transformers."""
 
 import gc
-import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import cached_property
@@ -25,7 +24,6 @@ class HuggingFace(Provider):
         self._name = model
         self._device = device
         self._model: Any = None
-        self._stopping = threading.Event()
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -49,21 +47,23 @@ class HuggingFace(Provider):
 
     @asynccontextmanager
     async def serving(self, window: int, folder: Path) -> AsyncIterator[None]:
+        import torch
+
         self._model = await anyio.to_thread.run_sync(
             load_chat_model, self._name, self._device, abandon_on_cancel=True
         )
+        for layers in self._model.modules():
+            for layer in layers if isinstance(layers, torch.nn.ModuleList) else ():
+                layer.register_forward_pre_hook(_check_cancelled)
         try:
             yield
         finally:
-            import torch
-
-            self._stopping.set()
             self._model = None
             gc.collect()
             torch.cuda.empty_cache()  # the judge comes next
 
     async def complete(self, request: Request) -> Reply:
-        return await anyio.to_thread.run_sync(self._generate, request, abandon_on_cancel=True)
+        return await anyio.to_thread.run_sync(self._generate, request)
 
     def _generate(self, request: Request) -> Reply:
         import torch
@@ -76,7 +76,6 @@ class HuggingFace(Provider):
                 output = model.generate(
                     prompt.to(model.device),
                     attention_mask=torch.ones_like(prompt, device=model.device),
-                    stopping_criteria=[lambda *_, **__: self._stopping.is_set()],
                     **{"eos_token_id": ends, **_decoding(request.params)},
                 )
         except (ValueError, TypeError) as error:
@@ -92,6 +91,11 @@ class HuggingFace(Provider):
             model=self._name,
             usage=Usage(prompt.shape[1], len(tokens)),
         )
+
+
+def _check_cancelled(*_: object) -> None:
+    """Before each layer: Ctrl-C must end the thread, as torch aborts if Python exits under it."""
+    anyio.from_thread.check_cancelled()
 
 
 def _end_tokens(model: Any, tokenizer: Any) -> list[int]:

@@ -11,6 +11,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import anyio
@@ -18,6 +19,7 @@ import anyio
 from citebench.core import jsonio
 from citebench.core.console import log
 from citebench.core.errors import CitebenchError
+from citebench.core.hub import pin
 from citebench.providers.addresses import parse_address
 from citebench.providers.base import Failure, Identity, Kind, ModelFacts, Reply, Request
 from citebench.providers.compatible import Vllm
@@ -68,7 +70,7 @@ class ManagedVllm(Vllm):
         return Identity(shlex.join([f"vllm:{weights}", *self._serve.arguments]))
 
     async def describe(self) -> ModelFacts:
-        return await super().describe() if self._process else ModelFacts()
+        return await super().describe() if self._process else ModelFacts(self._longest)
 
     async def count(self, request: Request) -> int | None:
         return await super().count(request) if self._process else None
@@ -81,9 +83,7 @@ class ManagedVllm(Vllm):
     async def serving(self, window: int, folder: Path) -> AsyncIterator[None]:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command = await anyio.to_thread.run_sync(
-            self._command, port, window, abandon_on_cancel=True
-        )
+        command = self._command(port, window)
         self.addresses = [parse_address(f"http://127.0.0.1:{port}", "vllm")]
         self._log = folder / LOG
         log.info("Starting %s\nIts log is %s.", shlex.join(command), self._log)
@@ -103,7 +103,7 @@ class ManagedVllm(Vllm):
         flags = {
             "--host": "127.0.0.1",
             "--port": port,
-            "--max-model-len": min(-(-window // 1024) * 1024, self._longest() or sys.maxsize),
+            "--max-model-len": min(-(-window // 1024) * 1024, self._longest or sys.maxsize),
             "--tensor-parallel-size": self._serve.tensor_parallel,
             "--data-parallel-size": self._serve.data_parallel,
             # Else the model's own config may add a repetition penalty or cap the output.
@@ -113,17 +113,15 @@ class ManagedVllm(Vllm):
         ours = [str(part) for pair in chosen for part in pair]
         return [_executable(), "serve", self.model, *ours, *self._serve.arguments]
 
+    @cached_property
     def _longest(self) -> int | None:
         """The model's own window: vLLM will not start with a larger one."""
-        if self._serve.names("--hf-overrides"):
+        if self._serve.names("--hf-overrides") or self._serve.names("--max-model-len"):
             return None
-        from huggingface_hub import hf_hub_download
-
         try:
-            local = Path(self.model).is_dir()
-            file = Path(self.model, "config.json") if local else None
+            file = Path(self.model, "config.json")
             config = jsonio.loads(
-                (file or Path(hf_hub_download(self.model, "config.json"))).read_bytes()
+                (file if file.exists() else pin(self.model).file(file.name)).read_bytes()
             )
             config = section(config, "text_config") or config
         except Exception:  # vLLM will say what is wrong with the model

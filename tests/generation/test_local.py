@@ -1,6 +1,7 @@
 """The providers that run in this process."""
 
 import json
+import time
 from dataclasses import replace
 
 import anyio
@@ -9,7 +10,7 @@ import pytest
 from citebench.core.records import Prompt
 from citebench.providers.base import Request
 from citebench.providers.baseline import Baseline
-from tests.generation.harness import DATA, RUN, needle, stored
+from tests.generation.harness import DATA, RUN, needle, spawn, stored, wait_until
 from tests.support import DOCS, TOY_MODEL, make_record, make_sample, write_jsonl
 
 
@@ -50,3 +51,15 @@ def test_a_model_that_cannot_be_loaded_is_named(cli, tmp_path):
     outcome = cli("run", "--model", "hf:./empty", "--suite", "sample", "--no-score")
     assert outcome.code == 2
     assert "Cannot load the model ./empty" in outcome.err
+
+
+@pytest.mark.slow
+def test_hf_stops_cleanly_in_the_middle_of_a_prompt():
+    write_jsonl(DATA, [needle(0), needle(1, 5_000)])
+    options = ["--data", DATA, "--out", RUN, "--no-score", "--max-output-tokens", 2]
+    process = spawn("run", "--model", f"hf:{TOY_MODEL}", *options)
+    wait_until(stored)
+    time.sleep(1)
+    process.terminate()
+    _, err = process.communicate(timeout=120)
+    assert (process.returncode, len(stored())) == (130, 1), err

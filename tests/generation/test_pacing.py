@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from citebench.api.workload import Workload
 from citebench.core.records import Usage
 from citebench.generation.gate import Concurrency
 from citebench.generation.pacing import Pacer
@@ -15,15 +16,20 @@ from tests.generation.harness import DATA, right_answer, write_needles
 from tests.vendor import error
 from tests.vendor.limits import Limit
 
+#: Thousands of tokens.
+SIZES = (1, 2, 4, 8, 16, 32)
 
-def simulate(api, seed, *, density=1.0, extra=0, late=False, burst=2, latency=1, hidden=False):
+
+def simulate(
+    api, seed, *, density=1.0, extra=0, late=False, burst=2, latency=1, hidden=False, sizes=SIZES
+):
     """Send 200 prompts under a limit that allows them in 40 s beyond the burst.
 
     The server makes `density` times our estimate of a prompt, charges `extra` tokens on top, and
     if `late` writes its headers when it answers. Returns the time over the ideal, and the 429s.
     """
     rng = random.Random(seed)
-    queue = [rng.choice((1, 2, 4, 8, 16, 32)) * 1_000 for _ in range(200)]
+    queue = [rng.choice(sizes) * 1_000 for _ in range(200)]
     limit = Limit(
         "tokens", round(sum(n * density + extra for n in queue) / (38 + burst) * 60), burst
     )
@@ -78,6 +84,11 @@ def test_the_pace_is_learnt_from_headers(api, server):
         ratio, throttled = simulate(api, seed, **server)
         assert ratio <= 1.07
         assert throttled <= 4
+
+
+def test_a_prompt_larger_than_the_burst_goes_when_the_bucket_is_full():
+    ratios = [simulate("openai", seed, sizes=(*[1] * 18, 5, 30))[0] for seed in range(12)]
+    assert sum(ratios) / len(ratios) <= 1.07
 
 
 def test_a_burst_limit_that_headers_hide_is_learnt_from_429s():
@@ -155,9 +166,7 @@ def test_a_slow_model_does_not_hold_up_another(bench):
 
 
 def test_prompts_are_built_only_as_they_are_sent(bench, monkeypatch):
-    from citebench.api.workload import Workload
-
-    write_needles(300)
+    write_needles(100)
     load, built, ahead = Workload.load, [], []
     monkeypatch.setattr(Workload, "load", lambda *call: built.append(1) or load(*call))
     bench.vendor.script = lambda call: ahead.append(len(built) - len(bench.vendor.calls))

@@ -56,19 +56,19 @@ def test_every_provider_gets_the_same_text(bench):
     assert len(set(bench.vendor.prompts)) == 1
 
 
-@pytest.mark.parametrize("provider", VENDORS)
-def test_the_papers_prompts_are_sent_and_scored(cli, serve, monkeypatch, shared, punkt, provider):
-    vendor = serve()
-    outcome = cli(
-        *("run", *vendor.options(provider, monkeypatch), "--protocol", "paper", "--judge", JUDGE),
-        *("--data", shared / "data/lciteeval_prerelease", "--yes", "--json"),
-        *("--prompts", shared / "data/lciteeval_prompts"),
-        *(["--no-score"] if provider == "anthropic" else []),
-    )
+def test_both_vendors_get_the_papers_prompts(cli, serve, monkeypatch, shared, punkt):
     expected = json.loads((shared / "conformance/prompt-sha256.json").read_text())
-    sent = [hashlib.sha256(prompt.encode()).hexdigest() for prompt in vendor.prompts]
-    assert sorted(sent) == sorted(digest for task in expected.values() for digest in task)
-    assert (outcome.code, outcome.json["counts"]) == (0, {"ok": 64})
+    for provider in VENDORS:  # in one test, so that the judge's verdicts are cached
+        vendor = serve()
+        outcome = cli(
+            *("run", *vendor.options(provider, monkeypatch), "--protocol", "paper"),
+            *("--data", shared / "data/lciteeval_prerelease", "--judge", JUDGE),
+            *("--prompts", shared / "data/lciteeval_prompts", "--yes", "--json"),
+        )
+        sent = [hashlib.sha256(prompt.encode()).hexdigest() for prompt in vendor.prompts]
+        assert sorted(sent) == sorted(digest for task in expected.values() for digest in task)
+        assert (outcome.code, outcome.json["counts"]) == (0, {"ok": 64})
+        assert all(row["citation_f1"] is not None for row in outcome.json["tasks"].values())
 
 
 def test_the_same_command_sends_nothing_and_reports_the_same(bench):

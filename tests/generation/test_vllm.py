@@ -92,9 +92,10 @@ def test_vllm_is_started_used_and_stopped_before_scoring(cli, stand_in, monkeypa
 
 
 def test_the_window_stops_at_the_models_own_and_a_cached_run_starts_nothing(cli, stand_in):
-    write_jsonl(DATA, [needle(0), needle(1, 30_000)])
+    write_jsonl(DATA, [needle(0), needle(1, 30_000), needle(2, 17_000)])
+    assert cli(*COMMAND, "--dry-run", "--json").json["overflow"] == 1
     cli(*COMMAND, "--no-score")
-    assert statuses() == ["ok", "overflow"]
+    assert statuses() == ["ok", "overflow", "overflow"]
     assert "16000" in starts()[0]["arguments"]
     write_needles(1)
     assert (cli(*COMMAND, "--out", "again", "--no-score").code, len(starts())) == (0, 1)
