@@ -1,10 +1,14 @@
-"""Both vendors for real, with your keys, for a few cents."""
+"""What the other tests cannot reach: the vendors, the Hub's dataset, the default judge, a GPU."""
 
 import os
 
 import pytest
+import torch
 
-from tests.support import JUDGE
+from citebench.scoring.classifier import load_weights
+from citebench.scoring.judge import open_judge
+from citebench.suites.catalogue import read_suite
+from tests.support import DOCS, JUDGE
 
 pytestmark = pytest.mark.live
 
@@ -24,3 +28,28 @@ def test_a_vendor_answers_and_cites(cli, provider, model):
     assert set(outcome.json["counts"]) <= {"ok", "cut_off"}
     assert outcome.json["tasks"]["niah"]["citation_recall"] > 0
     assert 0 < outcome.json["cost"] <= 0.10
+
+
+def test_the_hubs_suites_and_the_authors_prompts_download(cli):
+    for suite, tasks in (("l-citeeval", 11), ("l-citeeval-length", 5), ("l-citeeval-hardness", 5)):
+        options = ["--suite", suite, "--protocol", "paper", "--limit", 3, "--no-score", "--json"]
+        outcome = cli("run", "--provider", "baseline", *options)
+        assert outcome.code == 0, outcome.err
+        assert outcome.json["counts"] == {"ok": 3 * tasks}
+    assert {s.hardness for s in read_suite("l-citeeval-hardness")} == {"easy", "medium", "hard"}
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_the_default_judge_tells_support_from_contradiction(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA GPU")
+    evidence = " ".join(DOCS)
+    pairs = [(evidence, f"The ferry first sailed in {year}.") for year in (1908, 1975)]
+    with open_judge(device=device) as judge:
+        judged, tokenizer = judge(pairs), judge.checkpoint.tokenizer
+        model = load_weights(judge.checkpoint)
+    assert [judged[pair].entailed for pair in pairs] == [True, False]
+    for pair in pairs:
+        plain = model(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0]
+        expected = plain[judge.checkpoint.entailment].item()
+        assert judged[pair].probability == pytest.approx(expected, abs=0.01)
