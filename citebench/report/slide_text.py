@@ -140,7 +140,9 @@ def _gaps(slide: Slide) -> Iterator[str]:
 def _side(score: Estimate, base: Estimate) -> str:
     if score.high < base.low:
         return "Clearly lower"
-    return "Clearly higher" if score.low > base.high else "Intervals overlap"
+    return (
+        "Clearly higher" if score.low > base.high else "Not told apart from it by these intervals"
+    )
 
 
 def _independence(rows: Sequence[Compounding]) -> str:
@@ -150,9 +152,9 @@ def _independence(rows: Sequence[Compounding]) -> str:
         for side in ("below", "above")
     }
     apart = " and ".join(f"{side} that at {where}" for side, where in sides.items() if where)
-    outcome = f"is {apart}" if apart else "cannot be told from that at any length"
+    outcome = f"is {apart}" if apart else "cannot be told from that"
     return (
-        f"If each fact were found independently of the others, at the single-needle rate p, "
+        f"If facts were found independently, each at the single-needle rate p, "
         f"{'both' if k == 2 else f'all {k}'} would be found at p^{k}. The observed rate {outcome}."
     )
 
