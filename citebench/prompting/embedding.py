@@ -44,7 +44,7 @@ class Embedder:
         """Unit vectors, a row for each text."""
         identity = [self._model.name, self._model.revision]
         keys = {text: hashlib.sha256(jsonio.dumps([*identity, text])).digest() for text in texts}
-        found = {}
+        found: dict[str, bytes] = {}
         for text, key in keys.items():
             row = self._cache.execute("SELECT vector FROM embeddings WHERE key = ?", (key,))
             found.update((text, vector) for (vector,) in row)
@@ -85,7 +85,8 @@ class Embedder:
 
     @cached_property
     def _pooling(self) -> str:
-        settings = next((self._settings(f"{p}/config.json") for p in self._modules("Pooling")), {})
+        folders = self._modules("Pooling")
+        settings = self._settings(f"{folders[0]}/config.json") if folders else {}
         flagged = [k.split("_")[2] for k, on in settings.items() if "_mode_" in k and on is True]
         modes = flagged or [settings.get("pooling_mode", "mean")]
         if modes not in (["mean"], ["cls"], ["lasttoken"]):

@@ -48,13 +48,14 @@ def _find(task: Task, folder: Path) -> Path:
 
 def _download(task: Task, pinned: dict[str, Any]) -> Path:
     wanted = f"{task.paper_prompt or task.name}_default.json"
-    name = next((name for name in pinned["sha256"] if name.lower() == wanted), None)
+    hashes: dict[str, str] = pinned["sha256"]
+    name = next((name for name in hashes if name.lower() == wanted), None)
     if name is None:
         raise CitebenchError(
             f"The L-CiteEval paper has no prompt for {task.name}.", "Use --protocol standard."
         )
     file = cache_dir() / "prompts" / name
-    if file.is_file() and _sha256(file) == pinned["sha256"][name]:
+    if file.is_file() and _sha256(file) == hashes[name]:
         return file
 
     import httpx
@@ -65,7 +66,7 @@ def _download(task: Task, pinned: dict[str, Any]) -> Path:
         content = httpx.get(url, follow_redirects=True, timeout=30).raise_for_status().content
     except httpx.HTTPError as error:
         raise CitebenchError(f"Cannot download {url}: {brief(error)}.", remedy) from error
-    if hashlib.sha256(content).hexdigest() != pinned["sha256"][name]:
+    if hashlib.sha256(content).hexdigest() != hashes[name]:
         raise CitebenchError(
             f"{url} is not the file that the paper used: its hash differs.", remedy
         )

@@ -154,8 +154,7 @@ def _executable() -> str:
     if found is None:
         raise CitebenchError(
             "vLLM is not installed: there is no `vllm` command.",
-            "Install it with `pip install 'citebench[vllm]'` (or `pip install vllm`), "
-            "or give --base-url for a server that is running.",
+            "Install it with `pip install vllm`, or give --base-url for a server that is running.",
         )
     return found
 

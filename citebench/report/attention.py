@@ -58,7 +58,7 @@ def attention_figure(record: Record) -> Figure:
         for name, (slope, intercept) in lines.items()
         for n in (0, top)
     )
-    named = {"field": "line", "type": "nominal", "title": None}
+    named: dict[str, Any] = {"field": "line", "type": "nominal", "title": None}
     drawn = (
         alt.Chart(ends)
         .mark_line(clip=True)

@@ -63,7 +63,7 @@ class FastDeberta:
 
     def _split(self, states: Tensor) -> Tensor:
         """(batch, tokens, hidden) to (batch, heads, tokens, head size)."""
-        return states.unflatten(-1, (self._heads, -1)).transpose(1, 2)
+        return torch.unflatten(states, -1, (self._heads, -1)).transpose(1, 2)
 
     def _buckets(self, length: int, device: torch.device) -> tuple[slice, Tensor]:
         """The rows of the position table in use, and which of them each pair of tokens takes."""
