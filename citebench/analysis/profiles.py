@@ -27,7 +27,7 @@ class Profile:
     latency: float | None
     input_tokens: float | None
     output_tokens: float | None
-    #: Statements by verdict, and how many stand word for word in a passage that they cite.
+    #: Statements by verdict, and how many stand word for word in a passage.
     statements: dict[str, int]
     copied: int
     right_answers: int

@@ -8,6 +8,7 @@ import altair as alt
 
 from citebench.analysis.attention import correct_counts
 from citebench.core.console import printable
+from citebench.report.cells import counted
 from citebench.report.charts import COLOURS, MUTED, Figure, data
 
 Record = Mapping[str, Any]
@@ -17,8 +18,8 @@ def attention_sentences(record: Record) -> list[str]:
     heads = record["retrieval_heads"]
     used = f"its {len(heads)} retrieval heads" if heads else "all heads"
     sentences = [
-        f"{record['n']} replies with {record['citations']} citations were replayed through "
-        f"{printable(record['model'])}, using {used}."
+        f"Replayed {counted(record['n'], 'reply')} with {counted(record['citations'], 'citation')} "
+        f"through {printable(record['model'])}, using {used}."
     ]
     if left_out := [f"{count} {reason}" for reason, count in record["left_out"].items()]:
         sentences.append(f"Replies left out: {', '.join(left_out)}.")

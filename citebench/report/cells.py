@@ -92,3 +92,8 @@ def gap(mean: float, low: float, high: float, *, digits: int = 1, drawn: bool = 
     value, start, end = (f"{figure:+z,.{digits}f}" for figure in (mean, low, high))
     bar = (50 + low / 2, 50 + mean / 2, 50 + high / 2) if drawn else None
     return Cell(value, f"[{start}, {end}]", bar, signed=True)
+
+
+def counted(number: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

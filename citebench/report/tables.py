@@ -8,14 +8,23 @@ from citebench.analysis.findings import SUBJECTS
 from citebench.analysis.frame import ALL
 from citebench.analysis.runs import describe_differences
 from citebench.core.tasks import get_task
-from citebench.report.cells import METRIC_NAMES, VERDICT_NAMES, Row, Table, dollars, number, score
+from citebench.report.cells import (
+    METRIC_NAMES,
+    VERDICT_NAMES,
+    Row,
+    Table,
+    counted,
+    dollars,
+    number,
+    score,
+)
 from citebench.report.gap_tables import difference_tables, retrieval_tables
 
 
 def headline(comparison: Comparison) -> str:
     tasks = len(_tasks(comparison))
     counts = ((len(comparison.runs), "run"), (comparison.samples, "sample"), (tasks, "task"))
-    return "{} on {} of {}".format(*(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in counts))
+    return "{} on {} of {}".format(*(counted(n, noun) for n, noun in counts))
 
 
 def warnings(comparison: Comparison) -> list[str]:
@@ -143,7 +152,7 @@ def _failures(comparison: Comparison) -> Table:
         shares = (number(100 * count / total if total else None, 1) for count in counts)
         rows.append([run.name, number(total), *shares])
     header = ("Model", "n", *VERDICT_NAMES.values(), "Copied")
-    note = "Copied statements stand word for word in a passage that they cite."
+    note = "Copied statements stand word for word in a passage."
     return Table("failures", "Statements by verdict, %", header, rows, [note])
 
 

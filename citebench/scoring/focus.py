@@ -5,13 +5,15 @@ Small judges lose a sentence inside a passage, so `standard` shows them these fi
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 
 from citebench.core.lexical import best_cover
 from citebench.core.records import Passage
 from citebench.core.sentences import split_sentences
 
 FOCUS_SENTENCES = 3
-_TRIMMINGS = re.compile(r"""\[\d+\]|["“”*_`]""")
+# What a quotation may differ in. A full stop before a digit is a decimal point.
+_TRIMMINGS = re.compile(r"""\[\d+\]|["“”*_`!。]|\.(?!\d)""")
 
 
 def focus(statement: str, passages: Iterable[Passage]) -> str:
@@ -22,9 +24,16 @@ def focus(statement: str, passages: Iterable[Passage]) -> str:
 
 
 def is_quotation(statement: str, passages: Iterable[Passage]) -> bool:
-    """Whether the statement is a whole sentence of the evidence. A part might be negated."""
+    """Whether the statement is whole sentences of a passage. A part of one might be negated."""
     wanted = _bare(statement)
-    return any(_bare(sentence) == wanted for sentence in _sentences(passages))
+    for passage in passages:
+        pieces = [_bare(piece) for piece in (passage.title or "", *_sentences([passage]))]
+        text, bounds = "".join(pieces), {0, *accumulate(map(len, pieces))}
+        if any(
+            text.startswith(wanted, start) and start + len(wanted) in bounds for start in bounds
+        ):
+            return bool(wanted)
+    return False
 
 
 def _sentences(passages: Iterable[Passage]) -> list[str]:
@@ -35,4 +44,4 @@ def _sentences(passages: Iterable[Passage]) -> list[str]:
 
 
 def _bare(sentence: str) -> str:
-    return "".join(_TRIMMINGS.sub("", sentence).casefold().split()).rstrip(".!。")
+    return "".join(_TRIMMINGS.sub("", sentence).casefold().split())

@@ -34,8 +34,9 @@ def statements(response: str) -> list[Cited]:
                 found[-1][1].extend(citations)
     return [
         Cited(text, tuple(dict.fromkeys(citations)))
-        for text, citations in found
-        if not text.endswith((":", "："))
+        for position, (text, citations) in enumerate(found, 1)
+        # What cites and is followed by nothing is no lead-in.
+        if not text.endswith((":", "：")) or (citations and position == len(found))
     ]
 
 

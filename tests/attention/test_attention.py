@@ -132,7 +132,7 @@ def test_a_run_is_replayed_and_shown_in_the_report(cli, tmp_path):
     assert sum(share for _, share in first["citations"][0]["shares"]) == pytest.approx(1, abs=1e-3)
     assert Path("run/attention.png").read_bytes().startswith(b"\x89PNG")
     cli("report", "run", "--out", "report.html")
-    assert "were replayed through" in Path("report.html").read_text()
+    assert "Replayed 2 replies" in Path("report.html").read_text()
 
     cli("score", "run", "--protocol", "paper")
     assert "does not match the run's scores" in cli("report", "run", "--out", "report.html").err

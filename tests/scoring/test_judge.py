@@ -203,7 +203,9 @@ def test_focus_keeps_the_sentences_that_bear_on_the_statement_in_order():
 def test_only_a_whole_sentence_is_a_quotation():
     passages = [Passage("Quay\nIt is false that the ferry\nsank [4]. It was 5 degrees.", "Quay")]
     assert is_quotation("“It is false that the ferry sank.”", passages)
+    assert is_quotation("Quay It is false that the ferry sank. It was 5 degrees", passages)
     assert not is_quotation("The ferry sank.", passages)
+    assert not is_quotation("It was .5 degrees.", passages)
     assert not is_quotation("It was -5 degrees.", passages)
 
 
