@@ -20,7 +20,7 @@ def build(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The suite to write, as JSON Lines.")],
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="The files or folders of the --source corpus."),
+        typer.Argument(metavar="FILE", help="The files or folders of the --source corpus."),
     ] = None,
     docs: Annotated[
         Path | None,

@@ -10,7 +10,7 @@ from citebench.cli.options import Json, Seed, print_json
 from citebench.core.errors import CitebenchError
 
 Runs = Annotated[
-    list[Path], typer.Argument(metavar="RUN...", help="Run folders, or a folder that holds them.")
+    list[Path], typer.Argument(metavar="RUN", help="Run folders, or a folder that holds them.")
 ]
 AllowDifferent = Annotated[
     bool,

@@ -17,7 +17,7 @@ def probe(
     kinds: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[KIND]...",
+            metavar="KIND",
             help="needle, multi-needle, paraphrase, distractors, filler, timeline, counting-stars. "
             "Default: needle multi-needle timeline.",
         ),
