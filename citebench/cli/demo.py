@@ -8,9 +8,9 @@ from citebench.cli import options as shared
 from citebench.cli.run_options import conclude, takes_run_options
 from citebench.core.console import log, printable, stdout
 from citebench.core.results import RunResult
+from citebench.scoring.checkpoint import SMALL_JUDGE
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_JUDGE = "cross-encoder/nli-deberta-v3-small"
 # A toy model often loops until it is stopped.
 _OUTPUT_CAP = 128
 _CLOSING = """
@@ -38,7 +38,10 @@ def demo(options: RunOptions, as_json: shared.Json = False) -> None:
 
     log.info("The first demo downloads a toy model and a small judge, about 850 MB in all.")
     preset = replace(
-        options, model=["baseline", f"hf:{_MODEL}"], judge=_JUDGE, max_output_tokens=_OUTPUT_CAP
+        options,
+        model=["baseline", f"hf:{_MODEL}"],
+        judge=SMALL_JUDGE,
+        max_output_tokens=_OUTPUT_CAP,
     )
     outcomes = run_source(open_source("sample", None), preset)
     results = [outcome for outcome in outcomes if isinstance(outcome, RunResult)]

@@ -41,7 +41,7 @@ _OPTIONS = {
     "limit": _option(int, "N", "Take N samples of each task, spread over lengths."),
     "seed": shared.Seed,
     "repeats": Annotated[int, typer.Option(metavar="N", help="Ask each sample N times.")],
-    "retrieve": _option(str, "NAME", "Show the model only the passages that this retriever keeps."),
+    "retrieve": _option(str, "NAME", "Show only the best passages, by bm25 or an embedding model."),
     "top_k": _option(int, "N", "How many passages the retriever keeps. Default: 32."),
     "protocol": shared.Protocol,
     "prompts": _option(Path, "DIR", "A folder of prompt files, in L-CiteEval's format."),

@@ -18,4 +18,5 @@ def brief(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     lines = str(error).strip().splitlines()
-    return lines[0][:300].rstrip(".") if lines else type(error).__name__
+    # The library's remedy is left out, as we give our own.
+    return lines[0].partition(". Please")[0][:300].rstrip(".") if lines else type(error).__name__

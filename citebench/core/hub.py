@@ -72,7 +72,7 @@ def import_transformers() -> ModuleType:
 
 
 @contextmanager
-def loading(what: str, name: str, option: str) -> Iterator[None]:
+def loading(what: str, name: str, option: str, example: str | None = None) -> Iterator[None]:
     """Turn any failure to fetch or open a model into an error that names `option`."""
     try:
         yield
@@ -82,7 +82,8 @@ def loading(what: str, name: str, option: str) -> Iterator[None]:
         raise CitebenchError(
             f"Cannot load the {what} {name}: {brief(error)}.",
             "Check the name and your access to huggingface.co (HF_TOKEN for a gated model), "
-            f"or give {option} another model or a local folder.",
+            f"or give {option} a local folder or another model"
+            + (f", such as {example}." if example and example != name else "."),
         ) from error
 
 

@@ -74,7 +74,7 @@ def live_progress(read: Callable[[], Sequence[Progress]]) -> Iterator[Callable[[
             live.update(_table(current), refresh=True)
         elif time.monotonic() - logged >= _LOG_EVERY:
             logged = time.monotonic()
-            write(current)
+            write([(row, figures) for row, figures in current if row.done < row.total])
 
     live = Live(console=stderr, auto_refresh=False, transient=True, redirect_stdout=False)
     if stderr.is_terminal:

@@ -7,6 +7,7 @@ from citebench.core.errors import CitebenchError
 from citebench.core.hub import Pinned, import_transformers, loading, pin
 
 DEFAULT_JUDGE = "tasksource/deberta-base-long-nli"
+SMALL_JUDGE = "cross-encoder/nli-deberta-v3-small"
 _ENTAILMENT = ("entailment", "entailed", "entails", "entail", "supported", "supports")
 # Relative positions set no limit, but attention's memory grows with the square of the length.
 _LONGEST_PAIR = 8192
@@ -41,7 +42,7 @@ class Checkpoint:
 
 def open_checkpoint(source: str, label: str | None = None) -> Checkpoint:
     transformers = import_transformers()
-    with loading("judge", source, "--judge"):
+    with loading("judge", source, "--judge", SMALL_JUDGE):
         model = pin(source)
         config = transformers.AutoConfig.from_pretrained(model.source, revision=model.revision)
         tokenizer = transformers.AutoTokenizer.from_pretrained(

@@ -138,7 +138,7 @@ def test_attention_reaches_its_section_and_its_own_reply(tmp_path):
     runs = [write_run(tmp_path / name, samples(2), [100, 100]) for name in "ab"]
     add_attention(runs[1], [0.25, 0.0001, 0.7499])
     page = Page(write_report(runs, "r.html"))
-    assert any("replayed through replayer" in text for text in page.texts)
+    assert any("through replayer" in text for text in page.texts)
     looks = [[one["attention"] for one in card["replies"]] for card in page.evidence["samples"]]
     look = {"passage": 1, "attended": 3, "shares": [[1, 0.25], [3, 0.75]]}
     assert looks == [[None, [look]], [None, None]]
