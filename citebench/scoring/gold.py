@@ -8,31 +8,28 @@ from citebench.scoring.metrics import Metrics, against_gold, citation_metrics
 from citebench.scoring.reading import CITATION_CAP, Cited
 
 
-def score_needle(
-    sample: Sample, statements: list[Cited], *, distinct: bool
-) -> tuple[Metrics, list[Statement]]:
+def score_needle(sample: Sample, response: Cited) -> tuple[Metrics, Statement]:
     """The needle's passage must be among the response's first three citations."""
-    cited = [number for statement in statements for number in statement.citations]
-    counted = (list(dict.fromkeys(cited)) if distinct else cited)[:CITATION_CAP]
+    counted = response.citations[:CITATION_CAP]
     gold = [number] if (number := needle_passage(sample)) else []
     metrics = citation_metrics(*against_gold(counted, gold), len(counted))
-    return metrics, [gold_statement(s, sample, gold, counted) for s in statements]
+    return metrics, gold_statement(response, sample, gold, CITATION_CAP)
 
 
-def score_gold(sample: Sample, statements: list[Cited]) -> tuple[Metrics, list[Statement]]:
-    """Every distinct citation counts, since an answer may need many passages."""
-    cited = {number for statement in statements for number in statement.citations}
-    metrics = citation_metrics(*against_gold(cited, sample.gold_passages), len(cited))
-    return metrics, [gold_statement(s, sample, sample.gold_passages) for s in statements]
+def score_gold(sample: Sample, response: Cited) -> tuple[Metrics, Statement]:
+    """Every citation counts, since an answer may need many passages."""
+    cited, gold = response.citations, sample.gold_passages
+    metrics = citation_metrics(*against_gold(cited, gold), len(cited))
+    return metrics, gold_statement(response, sample, gold)
 
 
 def gold_statement(
-    statement: Cited, sample: Sample, gold: Collection[int], counted: Collection[int] | None = None
+    statement: Cited, sample: Sample, gold: Collection[int], cap: int | None = None
 ) -> Statement:
-    """Here a statement is supported when it cites a gold passage."""
+    """Here the whole response is one statement, supported when it cites a gold passage."""
     verdicts = []
-    for number in statement.citations:
-        if counted is not None and number not in counted:
+    for position, number in enumerate(statement.citations):
+        if cap is not None and position >= cap:
             verdicts.append(CitationVerdict.NOT_COUNTED)
         elif number in gold:
             verdicts.append(CitationVerdict.NEEDED)

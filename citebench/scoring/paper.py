@@ -26,10 +26,10 @@ def sentence_splitter() -> Any:
 
 def statements(response: str) -> list[Cited]:
     sentences = sentence_splitter().tokenize(response)
-    return [Cited(remove_markers(text).strip(), cited_numbers(text)) for text in sentences]
+    return [Cited(remove_markers(text).strip(), _cited_numbers(text)) for text in sentences]
 
 
-def cited_numbers(text: str) -> tuple[int, ...]:
+def _cited_numbers(text: str) -> tuple[int, ...]:
     # Python refuses to read a number of thousands of digits, which a looping model can write.
     digits = (found.lstrip("0") or "0" for found in _NUMBER.findall(text))
     return tuple(int(number) if len(number) < 10 else _TOO_HIGH for number in digits)
@@ -41,11 +41,16 @@ def remove_markers(text: str) -> str:
     return text.replace(" |", "").replace("]", "")
 
 
-def first_line(response: str) -> str:
+def as_one_statement(response: str) -> Cited:
+    line = _first_line(response)
+    return Cited(remove_markers(line), _cited_numbers(line))
+
+
+def _first_line(response: str) -> str:
     return response.strip().partition("\n")[0]
 
 
 def answer_text(response: str, *, summary: bool) -> str:
     if summary and "summary" in response.strip()[:100].lower():
         response = response.partition(":")[2]
-    return remove_markers(first_line(response))
+    return remove_markers(_first_line(response))

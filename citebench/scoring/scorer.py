@@ -72,27 +72,22 @@ class Scorer:
         others = answer_metrics(sample, task, text, self.protocol)
         if sample.retrieved is not None and sample.gold_passages:
             others["retrieval_recall"], _ = against_gold(sample.retrieved, sample.gold_passages)
+        # The probes are ours: the published scripts have no way of reading them.
+        reader = paper if self.protocol == "paper" and task.citations != "gold" else standard
         if task.citations == "judge":
-            read = paper.statements if self.protocol == "paper" else standard.statements
-            pending = [prepare(s, sample, self.protocol) for s in self._shifted(read(text))]
+            read = map(self._shifted, reader.statements(text))
+            pending = [prepare(statement, sample, self.protocol) for statement in read]
             score = replace(score, metrics=others | citation_diagnostics(sample, pending))
             return _Draft(score, copied(sample, (p.text for p in pending)), pending)
         if task.citations == "stars":
-            metrics, statements = score_stars(sample, text, self.protocol)
-        elif task.citations == "gold":
-            metrics, statements = score_gold(sample, self._shifted(standard.statements(text)))
+            metrics, statement = score_stars(sample, text, self.protocol)
         else:
-            cited = self._shifted(self._needle_statements(text))
-            metrics, statements = score_needle(sample, cited, distinct=self.protocol == "standard")
-        score = replace(score, metrics=metrics | others, statements=tuple(statements))
-        return _Draft(score, copied(sample, (s.text for s in statements)))
+            check = score_gold if task.citations == "gold" else score_needle
+            metrics, statement = check(sample, self._shifted(reader.as_one_statement(text)))
+        statements = (statement,) if statement.text or statement.citations else ()
+        score = replace(score, metrics=metrics | others, statements=statements)
+        return _Draft(score, copied(sample, [statement.text]))
 
-    def _needle_statements(self, text: str) -> list[Cited]:
-        if self.protocol == "standard":
-            return standard.statements(text)
-        line = paper.first_line(text)
-        return [Cited(paper.remove_markers(line), paper.cited_numbers(line))] if line else []
-
-    def _shifted(self, statements: list[Cited]) -> list[Cited]:
+    def _shifted(self, statement: Cited) -> Cited:
         shift = 1 - self.first_citation
-        return [Cited(text, tuple(n + shift for n in numbers)) for text, numbers in statements]
+        return Cited(statement.text, tuple(number + shift for number in statement.citations))

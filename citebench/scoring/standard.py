@@ -24,6 +24,12 @@ def answer_text(response: str) -> str:
     return remove_markers(without_reasoning(response)).strip()
 
 
+def as_one_statement(response: str) -> Cited:
+    """For tasks where the response cites as a whole, even if only in a list of sources."""
+    text, markers = lift_markers(without_reasoning(response))
+    return Cited(text.strip(), tuple(dict.fromkeys(n for _, numbers in markers for n in numbers)))
+
+
 def statements(response: str) -> list[Cited]:
     found: list[tuple[str, list[int]]] = []
     for block in blocks(without_reasoning(response)):

@@ -16,9 +16,7 @@ from citebench.scoring.standard import without_reasoning
 _COUNTS, _PASSAGES = "little_penguin", "passage_id"
 
 
-def score_stars(
-    sample: Sample, response: str, protocol: Protocol
-) -> tuple[Metrics, list[Statement]]:
+def score_stars(sample: Sample, response: str, protocol: Protocol) -> tuple[Metrics, Statement]:
     gold = star_counts(sample)
     planted = Counter(count for counts in gold.values() for count in counts)
     if protocol == "paper":
@@ -34,7 +32,7 @@ def score_stars(
     metrics = citation_metrics(*against_gold(distinct, gold), len(distinct))
     numbers = tuple(n for n in distinct if type(n) is int and abs(n) < 10**9)
     statement = gold_statement(Cited(response.strip(), numbers), sample, gold)
-    return {**metrics, "accuracy": percent(right, len(gold))}, [statement] if statement.text else []
+    return {**metrics, "accuracy": percent(right, len(gold))}, statement
 
 
 def _first_braces(response: str) -> dict[str, Any]:

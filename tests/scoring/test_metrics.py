@@ -165,6 +165,7 @@ def test_paper_rouge_equals_the_package(answer, gold):
     ("protocol", "text", "figures"),
     [
         ("standard", "Well.\nBlue [1, 4].", [100, 50, 2]),
+        ("standard", "<think>[1]</think>Blue.\n\nSource: [4]", [100, 100, 1]),
         ("paper", "Well.\nBlue [4].", [0, 0, 0]),
         ("standard", "Blue [1][1][2][4].", [100, 100 / 3, 3]),
         ("paper", "Blue [1][1][2][4].", [0, 0, 3]),
