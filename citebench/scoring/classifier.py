@@ -15,7 +15,7 @@ from citebench.scoring.checkpoint import Checkpoint
 from citebench.scoring.verdict_cache import Logits
 
 # On a CPU, small batches stay in its caches; a GPU needs large ones to be kept busy.
-_CPU_TOKENS = 768
+_CPU_TOKENS = 384
 _GPU_TOKENS = 32_768
 _CPU_WORKERS = 16
 

@@ -90,13 +90,15 @@ def _attend(
     scale = (3 * size) ** -0.5
     step = max(1, _CPU_SCORES // (batch * buckets.numel())) if query.is_cpu else heads
     position_keys, position_queries = positions[0] * scale, positions[1] * scale
+    # Gathering down a column is four times slower than through the flattened matrix.
+    flat = (buckets * key.shape[2] + torch.arange(key.shape[2], device=key.device)).flatten()
     contexts = []
     for first in range(0, heads, step):
         group = slice(first, first + step)
         q, k, v = query[:, group], key[:, group], value[:, group]
-        index = buckets.expand(*q.shape[:2], -1, -1)
-        bias = (q @ position_keys[group].mT).gather(-1, index)
-        bias += (position_queries[group] @ k.mT).gather(-2, index)
+        bias = (q @ position_keys[group].mT).gather(-1, buckets.expand(*q.shape[:2], -1, -1))
+        by_position = (position_queries[group] @ k.mT).flatten(2)
+        bias += by_position.gather(-1, flat.expand(*q.shape[:2], -1)).view_as(bias)
         bias += padding
         contexts.append(functional.scaled_dot_product_attention(q, k, v, bias, scale=scale))
     return torch.cat(contexts, dim=1)
