@@ -34,7 +34,8 @@ def test_suites_are_downloaded_once_at_the_pinned_revision():
     root = f"/datasets/{DATASET}/resolve/{REVISION}"
     paths = [f"{root}/L-CiteEval-{name}/counting_stars.json" for name in ("Length", "Hardness")]
     stars = ("--task", "counting_stars")
-    with serve_files(dict.fromkeys(paths, json.dumps(records).encode()), REVISION) as (hub, got):
+    files = {path: json.dumps(records, indent=n).encode() for n, path in enumerate(paths)}
+    with serve_files(files, REVISION) as (hub, got):
         length = json.loads(run_against(hub, "--suite", "l-citeeval-length", *stars).stdout)
         hardness = json.loads(run_against(hub, "--suite", "l-citeeval-hardness", *stars).stdout)
         missing = run_against(hub, *stars)
