@@ -104,3 +104,4 @@ def _run_notes(run: ScoredRun) -> Iterator[str]:
     if len(models) > 1:
         yield f"its replies came from several models: {', '.join(sorted(models))}."
     yield from run.info.notes
+    yield from run.info.score_notes

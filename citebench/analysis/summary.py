@@ -90,7 +90,7 @@ def summarise(
         },
         diagnostics=diagnostics.row(overall),
         cost=_paid(responses.values()),
-        notes=(*info.notes, *_notes(overall, responses.values())),
+        notes=(*info.notes, *info.score_notes, *_notes(overall, responses.values())),
     )
 
 

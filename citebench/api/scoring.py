@@ -114,12 +114,13 @@ def score_folder(folder: RunFolder, options: ScoreOptions) -> RunResult:
             folder.info,
             settings={**folder.info.settings, **asdict(options)},
             signature=signature(folder.info, protocol, judge, options.first_citation),
+            score_notes=tuple(notes),
         )
         folder.write_scores(scorer.score(_answered(folder, responses)), info)
-    if any(entry.length_estimated for entry in folder.samples.entries):
-        notes.append(_ESTIMATED)
     result = summarise(folder.path, folder.info, folder.scores(), responses)
-    return replace(result, notes=(*result.notes, *notes))
+    if any(entry.length_estimated for entry in folder.samples.entries):
+        return replace(result, notes=(*result.notes, _ESTIMATED))
+    return result
 
 
 def unscored_result(folder: RunFolder) -> RunResult:
@@ -137,7 +138,8 @@ def unscored_result(folder: RunFolder) -> RunResult:
         )
         for key in folder.keys()  # noqa: SIM118
     )
-    return summarise(folder.path, replace(folder.info, signature=None), scores, responses)
+    info = replace(folder.info, signature=None, score_notes=())
+    return summarise(folder.path, info, scores, responses)
 
 
 def _options(folder: RunFolder | None, chosen: dict[str, Any], device: str | None) -> ScoreOptions:

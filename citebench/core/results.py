@@ -32,6 +32,8 @@ class RunInfo:
     signature: str | None = None
     #: What the reader of the scores should know, a sentence each.
     notes: tuple[str, ...] = ()
+    #: The same, of the latest scoring.
+    score_notes: tuple[str, ...] = ()
 
 
 def signature_parts(signature: str) -> dict[str, str]:

@@ -22,11 +22,16 @@ def oddities(
         if task.citations == "stars" or not response.status.scored:
             continue
         cited = {n for _, numbers in lift_markers(response.text)[1] for n in numbers}
+        seen["all"] += 1
         seen["citing"] += bool(cited)
         seen["zero"] += 0 in cited
         seen["last"] += len(sample.docs) in cited
         seen["after stop"] += task.citations == "judge" and bool(_AFTER_STOP.search(response.text))
     notes = []
+    if seen["all"] and not seen["citing"]:
+        notes.append(
+            "No response holds a citation marker such as [1], so none earns citation credit."
+        )
     zero_based = seen["zero"] > seen["last"] and seen["zero"] >= _ZERO_SHARE * seen["citing"]
     if first_citation == 1 and zero_based:
         notes.append(

@@ -113,7 +113,8 @@ class RunFolder:
                     "Upgrade citebench.",
                 )
             known = {f.name: record[f.name] for f in fields(RunInfo) if f.name in record}
-            return cls(path, RunInfo(**{**known, "notes": tuple(record["notes"])}))
+            notes = {name: tuple(record.get(name, ())) for name in ("notes", "score_notes")}
+            return cls(path, RunInfo(**{**known, **notes}))
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise CitebenchError(
                 f"{path / MANIFEST} is damaged: {brief(error)}.", "Restore it from a copy."

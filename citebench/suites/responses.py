@@ -40,6 +40,7 @@ def _joined(
     if data is None:
         for record, kind in answered:
             if "docs" not in record.fields:
+                _text(record)  # a file of another kind lacks this too, which says more
                 raise CitebenchError(
                     f"{record.where}: there are no passages under `docs`.",
                     "Add them, or name the samples that these responses answer with --data.",

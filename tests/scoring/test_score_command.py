@@ -98,6 +98,8 @@ def test_other_peoples_formats(cli, content):
 def test_zero_based_citations_get_a_warning_and_a_remedy(cli):
     outcome = score_records(cli, [needle("In 1908 [0, 1].")], "--json")
     assert "--first-citation 0" in outcome.err
+    cli("report", "run", "--out", "report.html")
+    assert "--first-citation 0" in Path("report.html").read_text()
     outcome = cli("score", "run", "--first-citation", 0, "--json")
     assert "--first-citation" not in outcome.err
     assert "|first:0|" in outcome.json["signature"]
@@ -148,6 +150,10 @@ def test_bad_settings_name_the_remedy(cli, monkeypatch, arguments, message):
     outcome = score_records(cli, [make_record(response="x [1].")], *arguments)
     assert outcome.code == 2
     assert message in outcome.err
+
+
+def test_responses_without_any_marker_are_pointed_out(cli):
+    assert "No response holds a citation" in score_records(cli, [needle("In 1908 {1}.")]).err
 
 
 def test_a_label_cannot_drive_the_terminal(cli):
