@@ -18,7 +18,6 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down")
 DASHES = ((1, 0), (6, 3), (2, 2), (8, 3, 2, 3), (12, 4))
 INK, MUTED, RULE = "#1c2430", "#566070", "#e3e7ec"
-IMAGE_FORMATS = ("svg", "png")
 
 _THEME = {
     "background": "#ffffff",
