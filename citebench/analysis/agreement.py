@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
+from citebench.analysis.intervals import Z_95
+
 _RESAMPLES = 2000
-_Z = 1.959964
 
 
 class Measure(NamedTuple):
@@ -85,5 +86,5 @@ def _auc(truth: np.ndarray, scores: np.ndarray) -> Measure:
     value = float((rankdata(scores)[truth].sum() - yes * (yes + 1) / 2) / (yes * no))
     area = np.linspace(0, 1, 10_001)
     spread = 1 + ((yes + no) / 2 - 1) * ((1 - area) / (2 - area) + area / (1 + area))
-    inside = area[(value - area) ** 2 <= _Z**2 * area * (1 - area) * spread / (yes * no)]
+    inside = area[(value - area) ** 2 <= Z_95**2 * area * (1 - area) * spread / (yes * no)]
     return Measure(value, float(inside.min(initial=value)), float(inside.max(initial=value)))

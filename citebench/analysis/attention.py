@@ -5,9 +5,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from citebench.analysis.intervals import mean_interval
-
-_Z = 1.959964
+from citebench.analysis.intervals import Z_95, mean_interval
 
 Record = Mapping[str, Any]
 
@@ -58,6 +56,6 @@ def pearson(x: Sequence[float], y: Sequence[float], clusters: int) -> dict[str, 
     found |= {"r": r, "slope": line.slope, "intercept": line.intercept}
     # Repeats and lengths of one question are not independent, so only questions count as data.
     if clusters > 3 and not math.isclose(abs(r), 1):
-        centre, reach = math.atanh(r), _Z / math.sqrt(clusters - 3)
+        centre, reach = math.atanh(r), Z_95 / math.sqrt(clusters - 3)
         found |= {"low": math.tanh(centre - reach), "high": math.tanh(centre + reach)}
     return found

@@ -8,10 +8,9 @@ import polars as pl
 from citebench.analysis.frame import ALL, ANSWER, CITATION, QUALITY, Shared
 from citebench.analysis.intervals import SCORE, Bounds, Estimate, mean_interval
 from citebench.analysis.runs import ScoredRun
-from citebench.core.records import CitationVerdict
+from citebench.core.records import HARDNESS_ORDER, CitationVerdict
 
 FIFTHS = ("0-20%", "20-40%", "40-60%", "60-80%", "80-100%")
-_HARDNESS = {"easy": 0, "medium": 1, "hard": 2}
 _NO_POSITION = (CitationVerdict.NO_SUCH_PASSAGE, CitationVerdict.NOT_COUNTED)
 
 
@@ -41,7 +40,7 @@ def by_task(shared: Shared) -> list[Mean]:
 
 def breakdowns(runs: Sequence[ScoredRun], shared: Shared) -> dict[str, list[Mean]]:
     samples = shared.samples
-    rank = pl.col("hardness").replace_strict(_HARDNESS, default=len(_HARDNESS))
+    rank = pl.col("hardness").replace_strict(HARDNESS_ORDER, default=len(HARDNESS_ORDER))
     frames = {
         "category": samples,
         "length": samples.sort("length_low", maintain_order=True),

@@ -18,7 +18,7 @@ Bounds = tuple[float, float]
 Floats = NDArray[np.float64]
 
 SCORE: Bounds = (0.0, 100.0)
-_Z = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
 #: Standard deviations to the far value of a smooth score. Two makes it about Student's interval.
 _SMOOTH_REACH = 2.0
 
@@ -132,5 +132,5 @@ def _shift(spread: float, reach: float, size: float) -> float:
     """
     if reach < 1e-12:
         return 0.0
-    a, b, c = (size / _Z**2 + 1) * reach**2, spread - reach**2, -spread
+    a, b, c = (size / Z_95**2 + 1) * reach**2, spread - reach**2, -spread
     return reach * (-b + math.sqrt(b * b - 4 * a * c)) / (2 * a)

@@ -6,10 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from citebench.core.lengths import Bin, length_bin
-from citebench.core.records import CitationVerdict, Key, Response, Score, Status, Verdict
+from citebench.core.records import (
+    HARDNESS_ORDER,
+    CitationVerdict,
+    Key,
+    Response,
+    Score,
+    Status,
+    Verdict,
+)
 from citebench.core.results import RunInfo, RunResult
-
-_HARDNESS = {"easy": 0, "medium": 1, "hard": 2}
 
 
 class _Means:
@@ -85,7 +91,9 @@ def summarise(
             for task, bins in lengths.items()
         },
         by_hardness={
-            task: {h: levels[h].row() for h in sorted(levels, key=lambda h: _HARDNESS.get(h, 3))}
+            task: {
+                h: levels[h].row() for h in sorted(levels, key=lambda h: HARDNESS_ORDER.get(h, 3))
+            }
             for task, levels in hardness.items()
         },
         diagnostics=diagnostics.row(overall),

@@ -20,7 +20,7 @@ from citebench.core.tokens import ESTIMATE
 from citebench.report.attention import attention_figure
 from citebench.report.charts import save_chart
 from citebench.store.attention import write_attention
-from citebench.store.folder import RunFolder, locked
+from citebench.store.folder import RunFolder, claimed
 from citebench.store.samples import SampleEntry
 from citebench.suites.probes.source import needle_samples
 
@@ -46,9 +46,9 @@ def analyse_attention(
     seed: int,
 ) -> dict[str, Any]:
     """Write `attention.json` and its chart into the run folder, and return the record."""
-    name = model or _own_model(RunFolder.open(run))
-    with locked(run):
+    with claimed(run):
         folder = RunFolder.open(run)
+        name = model or _own_model(folder)
         prompter = run_prompter(folder)
         left_out: Counter[str] = Counter()
         replies = list(_citing_replies(folder, left_out))

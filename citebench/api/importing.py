@@ -1,6 +1,5 @@
 """Making a run folder of responses that were generated elsewhere."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,6 +10,7 @@ from citebench.core.records import Key, Response, Sample
 from citebench.core.results import RunInfo
 from citebench.store.folder import RunFolder, locked
 from citebench.store.samples import SampleFile
+from citebench.store.staging import staging_near
 from citebench.suites.responses import read_responses
 
 
@@ -26,8 +26,8 @@ def imported(
             responses[response.key] = response
             yield sample
 
-    with tempfile.TemporaryDirectory() as staging:
-        staged = SampleFile.write(Path(staging), samples())
+    with staging_near(out) as staging:
+        staged = SampleFile.write(staging, samples())
         info = RunInfo(
             label=label or path.resolve().stem,
             # Not the file's name: two systems' answers to the same samples share a signature.

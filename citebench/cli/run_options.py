@@ -75,13 +75,9 @@ _OPTIONS = {
 }
 
 
-def takes_run_options(
-    *, only: Collection[str] | None = None, without: Collection[str] = ()
-) -> Callable[[Command], Command]:
+def takes_run_options(*, only: Collection[str] | None = None) -> Callable[[Command], Command]:
     """Spell out a command's `options: RunOptions` parameter as the flags of `run`."""
-    chosen = [
-        f for f in fields(RunOptions) if f.name in (only or _OPTIONS) and f.name not in without
-    ]
+    chosen = [f for f in fields(RunOptions) if f.name in (only or _OPTIONS)]
 
     def decorate(command: Command) -> Command:
         @wraps(command)

@@ -25,10 +25,15 @@ def content_words(text: str) -> frozenset[str]:
     return frozenset(_SUFFIX.sub("", word) for word in words(text) if word not in STOP_WORDS)
 
 
+def spaced(text: str) -> str:
+    """The words between spaces, so that `in` finds a phrase as whole words."""
+    return f" {' '.join(words(text))} "
+
+
 def contains_words(text: str, phrase: str) -> bool:
     """Whether `phrase` stands in `text` as whole words, whatever the case and punctuation."""
-    wanted = words(phrase)
-    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(words(text))} "
+    wanted = spaced(phrase)
+    return not wanted.isspace() and wanted in spaced(text)
 
 
 def best_cover(target: str, candidates: Sequence[str], most: int) -> list[int]:

@@ -9,6 +9,12 @@ from typing import Any, NamedTuple, Self
 Answer = str | int | float | tuple[str | int | float, ...]
 
 
+#: From the easiest to the hardest.
+HARDNESS_LEVELS = ("easy", "medium", "hard")
+#: Where each level sorts; other names come last.
+HARDNESS_ORDER = {level: place for place, level in enumerate(HARDNESS_LEVELS)}
+
+
 class Key(NamedTuple):
     """Names one request of a run. Ids cannot: they may repeat or be missing."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from citebench.core.lexical import words
+from citebench.core.lexical import spaced, words
 from citebench.core.records import Sample
 from citebench.core.tokens import estimate_tokens
 from citebench.scoring.citations import Pending
@@ -14,11 +14,11 @@ _SHORTEST_COPY = 4
 
 def copied(sample: Sample, statements: Iterable[str]) -> frozenset[str]:
     """The statements that stand word for word in a passage, cited or not."""
-    long = {text: found for text in statements if len(found := words(text)) >= _SHORTEST_COPY}
+    long = [text for text in statements if len(words(text)) >= _SHORTEST_COPY]
     if not long:
         return frozenset()
-    context = "".join(f" {' '.join(words(sample.docs[n - 1].text))} \n" for n in sample.shown)
-    return frozenset(text for text, found in long.items() if f" {' '.join(found)} " in context)
+    context = "\n".join(spaced(sample.docs[n - 1].text) for n in sample.shown)
+    return frozenset(text for text in long if spaced(text) in context)
 
 
 def citation_diagnostics(sample: Sample, pending: list[Pending]) -> Metrics:

@@ -7,9 +7,9 @@ from typing import Any
 from citebench.core.console import log, progress_bar
 from citebench.core.errors import CitebenchError
 from citebench.core.lengths import format_length
-from citebench.core.records import Sample
+from citebench.core.records import HARDNESS_LEVELS, Sample
 from citebench.suites.build.entities import Recogniser
-from citebench.suites.build.hardness import LEVELS, rank
+from citebench.suites.build.hardness import rank
 from citebench.suites.build.padding import TOLERANCE, Padded, Padder
 from citebench.suites.build.plan import MORE_PADDING, TOO_LITTLE_PADDING, Job, Plan
 from citebench.suites.build.screening import Rejection, Screen
@@ -63,7 +63,7 @@ class Builder:
                 }
                 for target, tokens in self._lengths.items()
             ],
-            "hardness": {level: levels[level] for level in LEVELS} if levels else None,
+            "hardness": {level: levels[level] for level in HARDNESS_LEVELS} if levels else None,
             "padding_rejected": {reason.value: self._rejected[reason] for reason in Rejection},
             "seeds_skipped": [
                 {"reason": reason, "length": length, "count": len(ids), "ids": ids}

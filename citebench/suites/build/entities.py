@@ -1,12 +1,11 @@
 """Named entities, from a spaCy pipeline that reads each text once."""
 
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from citebench.core.errors import CitebenchError, brief
-from citebench.core.lexical import words
+from citebench.core.lexical import spaced
 from citebench.suites.build.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
@@ -24,10 +23,6 @@ class Reading(NamedTuple):
     entities: frozenset[str]
     #: The entities with a capital letter: "Lisbon", but not "last year".
     names: frozenset[str]
-
-
-def spaced(text: str) -> str:
-    return f" {' '.join(words(unicodedata.normalize('NFC', text)))} "
 
 
 class Recogniser:

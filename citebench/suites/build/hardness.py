@@ -7,11 +7,9 @@ from statistics import fmean
 
 from citebench.core.console import log
 from citebench.core.jsonio import digest
-from citebench.core.records import Score
+from citebench.core.records import HARDNESS_LEVELS, Score
 from citebench.core.tasks import get_task
 from citebench.suites.build.seeds import Seed
-
-LEVELS = ("easy", "medium", "hard")
 
 
 def reference_scores(scores: Iterable[Score], length: int) -> dict[str, float]:
@@ -35,7 +33,9 @@ def rank(seeds: Sequence[Seed], reference: Mapping[str, float], key: int) -> dic
             (seed for seed in seeds if seed.task == task),
             key=lambda seed: (-reference[seed.group], digest([key, "tie", seed.group])),
         )
-        levels.update({seed: LEVELS[3 * i // len(ranked)] for i, seed in enumerate(ranked)})
+        levels.update(
+            {seed: HARDNESS_LEVELS[3 * i // len(ranked)] for i, seed in enumerate(ranked)}
+        )
         for easier, harder in pairwise(ranked):
             score = reference[easier.group]
             if levels[easier] != levels[harder] and score == reference[harder.group]:
