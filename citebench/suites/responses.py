@@ -10,7 +10,7 @@ from citebench.core.jsonfiles import Record
 from citebench.core.records import Response, Sample, Status
 from citebench.core.tasks import Task, find_task
 from citebench.suites.files import records_by_task
-from citebench.suites.records import parse_sample
+from citebench.suites.records import parse_answer, parse_sample
 
 _RESPONSE_KEYS = ("response", "output", "generation")
 # What retrieval systems' logs commonly call our fields.
@@ -62,7 +62,7 @@ def _joined(
         _check_question(record, source)
         if "docs" in record.fields:
             source = Record(record.where, source.fields | record.fields)
-        elif source.fields.get("answer") is None:
+        elif parse_answer(source) is None:
             source.fields["answer"] = record.fields.get("answer")
         yield record, source, own_kind if kind.name == "qa" else kind
 

@@ -159,3 +159,9 @@ def test_responses_without_any_marker_are_pointed_out(cli):
 def test_a_label_cannot_drive_the_terminal(cli):
     printed = score_records(cli, [needle("x")], "--label", "[/bold]\x1b[2J").out
     assert "[/bold]\\x1b[2J" in printed
+
+
+def test_gold_answers_under_answers_in_the_data_are_kept(cli):
+    data = write_jsonl(Path("niah.jsonl"), [{"docs": DOCS, "answers": ["1908"]}])
+    result = score_records(cli, [{"response": "In 1908 [1]."}], "--data", data, "--json").json
+    assert result["tasks"]["niah"]["rouge_1_recall"] == 100
