@@ -23,7 +23,7 @@ def letter_tokenizer(window):
     return import_transformers().BertTokenizer(vocab=vocabulary, model_max_length=window)
 
 
-def save_tiny_judge(folder, labels=NLI_LABELS, kind="deberta-v2", seed=0, head=True):
+def save_tiny_judge(folder, labels=NLI_LABELS, kind="deberta-v2", seed=0, head=True, **changes):
     import torch
 
     transformers = import_transformers()
@@ -38,7 +38,7 @@ def save_tiny_judge(folder, labels=NLI_LABELS, kind="deberta-v2", seed=0, head=T
         max_position_embeddings=256,
         initializer_range=0.3,
         id2label=dict(enumerate(labels)),
-        **(DEBERTA_V3 if kind == "deberta-v2" else {}),
+        **((DEBERTA_V3 if kind == "deberta-v2" else {}) | changes),
     )
     torch.manual_seed(seed)
     auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel

@@ -14,10 +14,12 @@ from citebench.scoring import deberta
 from citebench.scoring.checkpoint import Checkpoint
 from citebench.scoring.verdict_cache import Logits
 
-# On a CPU, small batches stay in its caches; a GPU needs large ones to be kept busy.
-_CPU_TOKENS = 384
+# Tokens in a batch. A CPU's matrix products reach their full rate long before a GPU's.
+_CPU_TOKENS = 1024
 _GPU_TOKENS = 32_768
 _CPU_WORKERS = 16
+# Large batches gain a CPU less than a tenth, so it pads no pair by more.
+_CPU_FILL = 0.9
 
 Forward = Callable[..., torch.Tensor]
 Judged = list[tuple[int, Logits]]
@@ -56,9 +58,9 @@ class Classifier:
             split_special_tokens=self._model.config.is_encoder_decoder,  # BART counts its </s>
         )
         run = partial(self._run, self._forward(precision), encoded)
-        batches = self._batches([len(ids) for ids in encoded["input_ids"]])
         threads = torch.get_num_threads()
         workers = min(threads, _CPU_WORKERS, len(pairs)) if self._device.type == "cpu" else 1
+        batches = self._batches([len(ids) for ids in encoded["input_ids"]], workers)
         if workers == 1:
             yield from map(run, batches)
             return
@@ -72,16 +74,19 @@ class Classifier:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(threads)
 
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
+    def _batches(self, lengths: list[int], workers: int) -> Iterator[list[int]]:
         """Longest first, so that a lack of memory shows at once. Padding counts as tokens."""
         order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
-        start = 0
-        while start < len(order):
-            size = max(1, self._budget // lengths[order[start]])
+        fill = _CPU_FILL if self._device.type == "cpu" else 0
+        while order:
+            width = lengths[order[0]]
+            # The last batches shrink, so that the workers finish together.
+            size = max(1, min(self._budget // width, len(order) // workers))
             if self._tokenizer.pad_token_id is None:
                 size = 1
-            yield order[start : start + size]
-            start += size
+            batch = [position for position in order[:size] if lengths[position] >= fill * width]
+            yield batch
+            del order[: len(batch)]
 
     def _run(self, forward: Forward, encoded: Any, batch: list[int]) -> Judged:
         width = len(encoded["input_ids"][batch[0]])

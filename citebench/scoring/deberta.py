@@ -1,11 +1,13 @@
 """A faster forward pass for DeBERTa-v3 classifiers, with the same logits as transformers'.
 
-It saves work in three ways. The position projections are computed once, not once per call.
-Attention runs fused, over only the positions in use and, on a CPU, a few heads at a time. The last
-layer is computed for the first token alone, which is all that the classifier reads.
+The position projections are computed once, not once per call. The first layer projects each
+distinct token of a batch once. Attention runs fused, over only the positions in use and, on a CPU,
+a few heads at a time. The last layer is computed for the first token, which is all that the
+classifier reads.
 """
 
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -22,8 +24,23 @@ def supports(config: Any) -> bool:
         and getattr(config, "share_att_key", False)
         and getattr(config, "position_buckets", -1) > 0
         and not getattr(config, "conv_kernel_size", 0)
+        and not config.position_biased_input
+        and not config.type_vocab_size
         and set(config.pos_att_type or ()) == {"c2p", "p2c"}
     )
+
+
+class _Layout(NamedTuple):
+    """What the layers share about one batch."""
+
+    #: The rows of the position table in use.
+    used: slice
+    #: Which of those rows each query takes with each key.
+    buckets: Tensor
+    #: The same, as offsets into a flattened (rows, keys) matrix, whose columns are slow to gather.
+    offsets: Tensor
+    #: Minus infinity at the keys that are padding.
+    padding: Tensor
 
 
 class FastDeberta:
@@ -31,32 +48,38 @@ class FastDeberta:
         self._model = model
         self._encoder = model.deberta.encoder
         self._heads = model.config.num_attention_heads
+        attentions = [layer.attention.self for layer in self._encoder.layer]
+        self._scale = (3 * attentions[0].attention_head_size) ** -0.5
         with torch.inference_mode():
             positions = self._encoder.get_rel_embedding()[None]
             self._positions = [
-                (self._split(a.key_proj(positions))[0], self._split(a.query_proj(positions))[0])
-                for a in (layer.attention.self for layer in self._encoder.layer)
+                torch.cat(
+                    [self._split(a.key_proj(positions)), self._split(a.query_proj(positions))]
+                )
+                * self._scale
+                for a in attentions
             ]
 
     def __call__(
         self, input_ids: Tensor, attention_mask: Tensor, token_type_ids: Tensor | None = None
     ) -> Tensor:
-        hidden = self._model.deberta.embeddings(input_ids, token_type_ids, mask=attention_mask)
-        used, buckets = self._buckets(input_ids.shape[1], input_ids.device)
-        padding = torch.where(attention_mask == 0, -torch.inf, 0).to(hidden.dtype)[:, None, None]
-        last = self._encoder.layer[-1]
-        for layer, positions in zip(self._encoder.layer, self._positions, strict=True):
-            asking = hidden[:, :1] if layer is last else hidden
-            attention = layer.attention.self
-            context = _attend(
-                self._split(attention.query_proj(asking)),
-                self._split(attention.key_proj(hidden)),
-                self._split(attention.value_proj(hidden)),
-                (positions[0][:, used], positions[1][:, used]),
-                buckets[: asking.shape[1]],
-                padding,
-            )
-            attended = layer.attention.output(context.transpose(1, 2).flatten(2), asking)
+        # With no position or type in it, a token's embedding is the same wherever it stands.
+        tokens, places = input_ids.unique(return_inverse=True)
+        embedded = self._model.deberta.embeddings(tokens[None])[0]
+        hidden = functional.embedding(places, embedded)
+        layout = self._layout(attention_mask, hidden.dtype)
+        for depth, layer in enumerate(self._encoder.layer):
+            attention, positions = layer.attention.self, self._positions[depth][:, :, layout.used]
+            if depth == len(self._positions) - 1:
+                context = self._attend_from_first(attention, hidden, positions, layout)
+                hidden = hidden[:, :1]
+            else:
+                query, key, value = (
+                    self._split(p(hidden) if depth else functional.embedding(places, p(embedded)))
+                    for p in (attention.query_proj, attention.key_proj, attention.value_proj)
+                )
+                context = self._attend(query, key, value, positions, layout)
+            attended = layer.attention.output(context.flatten(2), hidden)
             hidden = layer.output(layer.intermediate(attended), attended)
         logits: Tensor = self._model.classifier(self._model.pooler(hidden))
         return logits
@@ -65,40 +88,52 @@ class FastDeberta:
         """(batch, tokens, hidden) to (batch, heads, tokens, head size)."""
         return torch.unflatten(states, -1, (self._heads, -1)).transpose(1, 2)
 
-    def _buckets(self, length: int, device: torch.device) -> tuple[slice, Tensor]:
-        """The rows of the position table in use, and which of them each pair of tokens takes."""
+    def _layout(self, mask: Tensor, dtype: torch.dtype) -> _Layout:
         from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-        span = self._encoder.position_buckets
+        length, span = mask.shape[1], self._encoder.position_buckets
         distances = torch.arange(1 - length, length)
-        buckets = make_log_bucket_position(distances, span, self._encoder.max_relative_positions)
-        rows = (buckets.long() + span).clamp(0, 2 * span - 1)
+        rows = make_log_bucket_position(distances, span, self._encoder.max_relative_positions)
+        rows = (rows.long() + span).clamp(0, 2 * span - 1)
         first, last = int(rows[0]), int(rows[-1])
-        return slice(first, last + 1), (rows - first).to(device).unfold(0, length, 1).flip(1)
+        buckets = (rows - first).to(mask.device).unfold(0, length, 1).flip(1)
+        offsets = (buckets * length + torch.arange(length, device=mask.device)).flatten()
+        padding = torch.where(mask == 0, -torch.inf, 0).to(dtype)[:, None, None]
+        return _Layout(slice(first, last + 1), buckets, offsets, padding)
+
+    def _attend(
+        self, query: Tensor, key: Tensor, value: Tensor, positions: Tensor, layout: _Layout
+    ) -> Tensor:
+        """Disentangled attention (He et al., 2021), with the position terms as a bias."""
+        batch, heads, length, size = query.shape
+        at_once = max(1, _CPU_SCORES // length**2) if query.is_cpu else batch * heads
+        context = query.new_empty(batch, length, heads, size)
+        for pairs, group in product(_slices(batch, at_once // heads), _slices(heads, at_once)):
+            q, k, v = query[pairs, group], key[pairs, group], value[pairs, group]
+            position_keys, position_queries = positions[:, group]
+            bias = (q @ position_keys.mT).gather(-1, layout.buckets.expand(*q.shape[:2], -1, -1))
+            by_position = (position_queries @ k.mT).flatten(2)
+            bias += by_position.gather(-1, layout.offsets.expand(*q.shape[:2], -1)).view_as(bias)
+            bias += layout.padding[pairs]
+            mixed = functional.scaled_dot_product_attention(q, k, v, bias, scale=self._scale)
+            context[pairs, :, group] = mixed.transpose(1, 2)
+        return context
+
+    def _attend_from_first(
+        self, attention: Any, hidden: Tensor, positions: Tensor, layout: _Layout
+    ) -> Tensor:
+        """The same for one query. Its weights sum to 1, so values are projected after mixing."""
+        query = self._split(attention.query_proj(hidden[:, :1]))
+        key = self._split(attention.key_proj(hidden))
+        position_keys, position_queries = positions[:, :, layout.buckets[0]]
+        by_key = (key * (query * self._scale + position_queries)).sum(-1)[:, :, None]
+        weights = (query @ position_keys.mT + by_key + layout.padding).softmax(-1)
+        projection = attention.value_proj.weight.unflatten(0, (self._heads, -1))
+        context = torch.einsum("bhd,hsd->bhs", weights[:, :, 0] @ hidden, projection)
+        biased: Tensor = context.flatten(1) + attention.value_proj.bias
+        return biased[:, None]
 
 
-def _attend(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    positions: tuple[Tensor, Tensor],
-    buckets: Tensor,
-    padding: Tensor,
-) -> Tensor:
-    """Disentangled attention (He et al., 2021), with the position terms as a bias."""
-    batch, heads, _, size = query.shape
-    scale = (3 * size) ** -0.5
-    step = max(1, _CPU_SCORES // (batch * buckets.numel())) if query.is_cpu else heads
-    position_keys, position_queries = positions[0] * scale, positions[1] * scale
-    # Gathering down a column is four times slower than through the flattened matrix.
-    flat = (buckets * key.shape[2] + torch.arange(key.shape[2], device=key.device)).flatten()
-    contexts = []
-    for first in range(0, heads, step):
-        group = slice(first, first + step)
-        q, k, v = query[:, group], key[:, group], value[:, group]
-        bias = (q @ position_keys[group].mT).gather(-1, buckets.expand(*q.shape[:2], -1, -1))
-        by_position = (position_queries[group] @ k.mT).flatten(2)
-        bias += by_position.gather(-1, flat.expand(*q.shape[:2], -1)).view_as(bias)
-        bias += padding
-        contexts.append(functional.scaled_dot_product_attention(q, k, v, bias, scale=scale))
-    return torch.cat(contexts, dim=1)
+def _slices(count: int, size: int) -> list[slice]:
+    size = max(1, size)
+    return [slice(start, start + size) for start in range(0, count, size)]

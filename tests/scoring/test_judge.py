@@ -50,16 +50,57 @@ def asked(monkeypatch):
     return calls
 
 
-@pytest.mark.parametrize("kind", ["deberta-v2", "bert"])
-def test_batches_equal_transformers_pair_by_pair(tmp_path, kind):
+@pytest.mark.parametrize(
+    ("model", "fast"),
+    [
+        ({}, True),
+        ({"kind": "bert"}, False),
+        ({"position_biased_input": True}, False),
+        ({"type_vocab_size": 2}, False),
+    ],
+)
+def test_batches_equal_transformers_pair_by_pair(tmp_path, model, fast):
     pairs = make_pairs(40)
-    with open_judge(str(save_tiny_judge(tmp_path / "j", kind=kind)), device="cpu") as judge:
-        assert deberta.supports(judge.checkpoint.config) == (kind == "deberta-v2")
+    with open_judge(str(save_tiny_judge(tmp_path / "j", **model)), device="cpu") as judge:
+        assert deberta.supports(judge.checkpoint.config) == fast
         judged, expected = judge(pairs), reference(judge.checkpoint, pairs)
     assert [judged[p].probability for p in pairs] == pytest.approx(
         expected[:, 1].tolist(), abs=1e-4
     )
     assert [judged[p].entailed for p in pairs] == (expected.argmax(-1) == 1).tolist()
+
+
+# One head at a time, three of the four, two pairs of the five, and all at once as on a GPU.
+@pytest.mark.parametrize("heads_at_once", [1, 3, 8, 20])
+def test_the_fast_pass_is_the_same_however_attention_is_cut(tiny_judge, monkeypatch, heads_at_once):
+    with open_judge(str(tiny_judge), device="cpu") as judge:
+        model, tokenizer = classifier.load_weights(judge.checkpoint), judge.checkpoint.tokenizer
+    torch.manual_seed(0)
+    for name, values in model.named_parameters():
+        if name.endswith("bias"):  # they start at zero, which would hide a forgotten one
+            torch.nn.init.normal_(values, std=0.3)
+    evidence, statements = map(list, zip(*make_pairs(5), strict=True))
+    inputs = tokenizer(evidence, statements, padding=True, return_tensors="pt")
+    monkeypatch.setattr(deberta, "_CPU_SCORES", heads_at_once * inputs["input_ids"].shape[1] ** 2)
+    with torch.inference_mode():
+        fast, plain = deberta.FastDeberta(model)(**inputs), model(**inputs).logits
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=0)
+
+
+def test_cpu_batches_keep_to_the_budget_and_pad_little(tiny_judge, monkeypatch):
+    forward, masks = deberta.FastDeberta.__call__, []
+
+    def recording(self, **inputs):
+        masks.append(inputs["attention_mask"])
+        return forward(self, **inputs)
+
+    monkeypatch.setattr(deberta.FastDeberta, "__call__", recording)
+    pairs = set(make_pairs(80))
+    with open_judge(str(tiny_judge), device="cpu") as judge:
+        judge(pairs)
+    assert sum(map(len, masks)) == len(pairs) > 2 * len(masks)
+    assert max(mask.numel() for mask in masks) <= 1024
+    assert min(mask.float().mean(1).min() for mask in masks) >= 0.899
 
 
 def test_the_fast_pass_has_the_real_judges_logits_beyond_its_window():
