@@ -18,7 +18,7 @@ from scoring import WARM_UP, Published
 
 from citebench.core.hub import choose_device, import_transformers
 from citebench.scoring.checkpoint import open_checkpoint
-from citebench.scoring.classifier import Classifier, load_weights
+from citebench.scoring.classifier import Classifier
 
 DEBERTA_V3_BASE = {
     "hidden_size": 768,
@@ -59,8 +59,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         save_random_judge(folder)
         published = Published(folder, str(device))
-        checkpoint = open_checkpoint(folder)
-        classifier = Classifier(load_weights(checkpoint), checkpoint.tokenizer, device)
+        classifier = Classifier(open_checkpoint(folder), device)
 
         start = time.perf_counter()
         for pair in calls:

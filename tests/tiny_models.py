@@ -28,18 +28,20 @@ def save_tiny_judge(folder, labels=NLI_LABELS, kind="deberta-v2", seed=0, head=T
 
     transformers = import_transformers()
     tokenizer = letter_tokenizer(window=256)
-    config = transformers.AutoConfig.for_model(
-        kind,
-        vocab_size=len(tokenizer),
-        hidden_size=32,
-        intermediate_size=64,
-        num_hidden_layers=3,
-        num_attention_heads=4,
-        max_position_embeddings=256,
-        initializer_range=0.3,
-        id2label=dict(enumerate(labels)),
-        **((DEBERTA_V3 if kind == "deberta-v2" else {}) | changes),
-    )
+    settings = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 32,
+        "intermediate_size": 64,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 4,
+        "max_position_embeddings": 256,
+        "initializer_range": 0.3,
+        "id2label": dict(enumerate(labels)),
+        **(DEBERTA_V3 if kind == "deberta-v2" else {}),
+        **changes,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    config = transformers.AutoConfig.for_model(kind, **given)
     torch.manual_seed(seed)
     auto = transformers.AutoModelForSequenceClassification if head else transformers.AutoModel
     auto.from_config(config).save_pretrained(folder)

@@ -86,9 +86,7 @@ def check_scoring(options: ScoreOptions, tasks: Iterable[str]) -> None:
     """Fail now, before anything is paid for, if scoring would fail later."""
     with _judge_for(options, tasks) as judge:
         if judge is not None:
-            from citebench.scoring.classifier import load_weights
-
-            load_weights(judge.checkpoint)
+            judge.classifier  # noqa: B018 (loads the weights and tries them)
 
 
 def score_folder(folder: RunFolder, options: ScoreOptions) -> RunResult:

@@ -28,9 +28,12 @@ class Checkpoint:
     @property
     def window(self) -> int:
         """The tokens in the longest pair that the model was made for."""
-        positions = getattr(self.config, "max_position_embeddings", None) or _LONGEST_PAIR
-        if "roberta" in self.config.model_type:
-            positions -= 2  # its positions start after the padding id
+        positions = getattr(self.config, "max_position_embeddings", None) or 0
+        if positions <= 0:  # XLNet says -1 for no limit
+            positions = _LONGEST_PAIR
+        # RoBERTa's positions start after the padding id. Its kin show it by having 514 or 4,098.
+        elif "roberta" in self.config.model_type or positions % 64 == 2:
+            positions -= 2
         return int(min(self.tokenizer.model_max_length, positions, _LONGEST_PAIR))
 
     @property

@@ -1,6 +1,7 @@
 """What the judge is shown of the cited passages, under each protocol."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from citebench.core.console import log
@@ -69,9 +70,12 @@ def windows(evidence: str, statement: str, size: int, checkpoint: Checkpoint) ->
     if len(evidence.encode()) + len(statement.encode()) + frame + _SLACK <= size:
         return [evidence]  # a token is at least a byte
     split = {"add_special_tokens": False, "split_special_tokens": True}
-    taken = frame + len(tokenizer(statement, **split)["input_ids"])
-    offsets = tokenizer(evidence, return_offsets_mapping=True, **split)["offset_mapping"]
-    if len(offsets) + taken <= size:
+
+    def count(text: str) -> int:
+        return len(tokenizer(text, **split)["input_ids"])
+
+    taken = frame + count(statement)
+    if count(evidence) + taken <= size:
         return [evidence]
     room = min(max(size - taken, size // 2), checkpoint.capacity - taken) - _SLACK
     if room < checkpoint.window // 8:
@@ -81,6 +85,23 @@ def windows(evidence: str, statement: str, size: int, checkpoint: Checkpoint) ->
             statement,
         )
         return []
+    offsets = tokenizer(evidence, return_offsets_mapping=True, **split).get("offset_mapping")
+    if offsets is None:
+        return _windows_by_search(evidence, room, count)
     last = max(len(offsets) - room, 0)
     starts = [*range(0, last, room * 3 // 4), last]
     return [evidence[offsets[s][0] : offsets[min(s + room, len(offsets)) - 1][1]] for s in starts]
+
+
+def _windows_by_search(evidence: str, room: int, count: Callable[[str], int]) -> list[str]:
+    """For a tokenizer that cannot say where in the text its tokens lie."""
+
+    def longest_part(text: str) -> str:
+        fitting = bisect_right(range(1, len(text) + 1), room, key=lambda end: count(text[:end]))
+        return text[: max(1, fitting)]
+
+    parts, rest = [longest_part(evidence)], evidence
+    while parts[-1] != rest:
+        rest = rest[max(1, len(parts[-1]) * 3 // 4) :]
+        parts.append(longest_part(rest))
+    return parts

@@ -57,10 +57,9 @@ class Judge:
     @cached_property
     def classifier(self) -> "Classifier":
         """Loaded at the first pair that the cache lacks."""
-        from citebench.scoring.classifier import Classifier, load_weights
+        from citebench.scoring.classifier import Classifier
 
-        weights = load_weights(self.checkpoint)
-        return Classifier(weights, self.checkpoint.tokenizer, choose_device(self.device))
+        return Classifier(self.checkpoint, choose_device(self.device))
 
     def logits(self, pairs: list[Pair], precision: str) -> dict[Pair, Logits]:
         identity = (self.checkpoint.model.name, self.checkpoint.model.revision, precision)

@@ -1,7 +1,6 @@
 """The tuned path gives transformers' own results, and repeats nothing."""
 
 import math
-import random
 from dataclasses import replace
 
 import pytest
@@ -10,30 +9,14 @@ import torch
 from citebench.core.errors import CitebenchError
 from citebench.core.records import Passage
 from citebench.scoring import classifier, deberta
-from citebench.scoring.evidence import Claim, support, windows
+from citebench.scoring.evidence import Claim, support
 from citebench.scoring.focus import focus, is_quotation
 from citebench.scoring.judge import RECHECK_MARGIN, open_judge
+from tests.scoring.pairs import make_pairs, reference
 from tests.support import DOCS, JUDGE
 from tests.tiny_models import save_tiny_judge
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-
-
-def make_pairs(count, longest=40):
-    rng = random.Random(0)
-    words = " ".join(DOCS).split()
-    return [
-        (" ".join(rng.choices(words, k=rng.randint(1, longest))), " ".join(rng.choices(words, k=3)))
-        for _ in range(count)
-    ]
-
-
-def reference(checkpoint, pairs):
-    """Label probabilities from transformers, one pair at a time."""
-    model = classifier.load_weights(checkpoint)
-    with torch.inference_mode():
-        inputs = (checkpoint.tokenizer(*pair, return_tensors="pt") for pair in pairs)
-        return torch.cat([model(**one).logits for one in inputs]).softmax(-1)
 
 
 @pytest.fixture
@@ -54,7 +37,6 @@ def asked(monkeypatch):
     ("model", "fast"),
     [
         ({}, True),
-        ({"kind": "bert"}, False),
         ({"position_biased_input": True}, False),
         ({"type_vocab_size": 2}, False),
     ],
@@ -188,31 +170,6 @@ def test_batches_shrink_when_memory_runs_out(tiny_judge, monkeypatch):
         most = 0
         with pytest.raises(CitebenchError, match="--device cpu"):
             judge([("new", "pair")])
-
-
-def test_two_labels_need_naming(tmp_path):
-    folder = str(save_tiny_judge(tmp_path / "j", labels=["LABEL_0", "LABEL_1"], kind="bert"))
-    with pytest.raises(CitebenchError, match=r"--judge-label: 0 \(LABEL_0\)"), open_judge(folder):
-        pass
-    (pair,) = make_pairs(1)
-    with open_judge(folder, "0") as zero, open_judge(folder, "label_1") as one:
-        assert zero([pair])[pair].probability + one([pair])[pair].probability == pytest.approx(1)
-
-
-def test_a_model_without_a_trained_head_is_refused(tmp_path):
-    folder = str(save_tiny_judge(tmp_path / "j", head=False))
-    with open_judge(folder) as judge, pytest.raises(CitebenchError, match="not a trained"):
-        judge(make_pairs(1))
-
-
-def test_windows_fit_overlap_and_leave_nothing_out(tiny_judge):
-    evidence = " ".join(f"w{n}" for n in range(400))
-    with open_judge(str(tiny_judge)) as judge:
-        parts = windows(evidence, "a statement", 256, judge.checkpoint)
-        sizes = [len(judge.checkpoint.tokenizer(p, "a statement")["input_ids"]) for p in parts]
-    assert len(parts) > 1
-    assert max(sizes) <= 256
-    assert all(any(f"w{n} w{n + 1} w{n + 2}" in part for part in parts) for n in range(398))
 
 
 @pytest.mark.parametrize(("kind", "views"), [("deberta-v2", 1), ("bert", 3)])
