@@ -8,7 +8,7 @@ from citebench.core.errors import CitebenchError, brief
 from citebench.core.paths import cache_dir
 from citebench.generation.cache import NAME, open_cache
 
-#: What a local model can compute again.
+#: What a local model can compute again. By name, since importing their modules would load torch.
 _DERIVED = ("verdicts", "embeddings")
 
 

@@ -13,7 +13,13 @@ from citebench.api import planning, run_folders
 from citebench.api.generating import generate, wait_for
 from citebench.api.planning import Work
 from citebench.api.run_options import RunOptions, listed
-from citebench.api.scoring import ScoreOptions, check_scoring, score_folder, unscored_result
+from citebench.api.scoring import (
+    ScoreOptions,
+    changed_settings,
+    check_scoring,
+    score_folder,
+    unscored_result,
+)
 from citebench.api.targets import Target, resolve_targets
 from citebench.api.workload import Workload, run_prompter
 from citebench.core.console import log, stderr
@@ -111,11 +117,9 @@ def _resumed_options(folder: RunFolder, changes: RunOptions) -> RunOptions:
     given = {n: getattr(changes, n) for n in names if getattr(changes, n) != getattr(default, n)}
     if not settings["base_url_given"]:
         del kept["base_url"]
-    if given.get("judge", kept["judge"]) != kept["judge"]:
-        del kept["judge_label"], kept["judge_threshold"]
     if "judge" in given:
         del kept["no_score"]
-    return RunOptions(**kept | given)
+    return RunOptions(**changed_settings(kept, given))
 
 
 def _identity(target: Target, folder: RunFolder, dry_run: bool) -> Identity:

@@ -140,17 +140,20 @@ def unscored_result(folder: RunFolder) -> RunResult:
     return summarise(folder.path, info, scores, responses)
 
 
+def changed_settings(kept: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's settings under new ones. A label or threshold holds only for its own judge."""
+    same_judge = given.get("judge", kept.get("judge")) == kept.get("judge")
+    stale = () if same_judge else ("judge_label", "judge_threshold")
+    return {name: value for name, value in kept.items() if name not in stale} | dict(given)
+
+
 def _options(folder: RunFolder | None, chosen: dict[str, Any], device: str | None) -> ScoreOptions:
     settings = folder.info.settings if folder else {}
     kept = {
         f.name: settings[f.name] for f in fields(ScoreOptions) if settings.get(f.name) is not None
     }
-    if chosen.get("judge", kept.get("judge")) != kept.get("judge"):
-        # These were chosen for the other judge.
-        kept.pop("judge_label", None)
-        kept.pop("judge_threshold", None)
     # The run's device may be on another machine.
-    return ScoreOptions(**{**kept, **chosen, "device": device})
+    return ScoreOptions(**changed_settings(kept, {**chosen, "device": device}))
 
 
 def _judge_for(options: ScoreOptions, tasks: Iterable[str]) -> AbstractContextManager[Judge | None]:

@@ -52,6 +52,15 @@ def test_a_copied_run_keeps_its_settings_until_others_are_named(cli, tiny_judge,
     assert "|label:neutral|threshold:0.25|" in other["signature"]
 
 
+def test_another_judge_does_not_inherit_the_label_and_threshold(cli, tiny_judge):
+    options = ["--judge", tiny_judge, "--judge-label", "neutral", "--judge-threshold", 0.25]
+    score_records(cli, [make_record(response="It sailed [1].")], *options)
+    same = cli("score", "run", "--judge", tiny_judge, "--json").json
+    assert "|label:neutral|threshold:0.25|" in same["signature"]
+    other = cli("score", "run", "--judge", shutil.copytree(tiny_judge, "other"), "--json").json
+    assert "|label:entailment|threshold:top|" in other["signature"]
+
+
 def test_gold_tasks_load_no_judge_and_break_down_by_length_and_hardness(cli):
     records = [
         needle("In 1908 [1].", length=7999, hardness="Hard"),
