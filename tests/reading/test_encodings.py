@@ -44,7 +44,7 @@ def test_what_would_be_garbled_is_refused_with_its_line(second_line):
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
-        (gzip.compress(b"{}"), "gzip"),
+        (gzip.compress(b"{}", mtime=0), "gzip"),
         (b"PK\x03\x04\x14", "zip archive"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
         (bytes(range(256)) * 4, "binary data"),
