@@ -75,7 +75,8 @@ def windows(evidence: str, statement: str, size: int, checkpoint: Checkpoint) ->
         return len(tokenizer(text, **split)["input_ids"])
 
     taken = frame + count(statement)
-    if count(evidence) + taken <= size:
+    encoded = tokenizer(evidence, return_offsets_mapping=True, **split)
+    if len(encoded["input_ids"]) + taken <= size:
         return [evidence]
     room = min(max(size - taken, size // 2), checkpoint.capacity - taken) - _SLACK
     if room < checkpoint.window // 8:
@@ -85,7 +86,7 @@ def windows(evidence: str, statement: str, size: int, checkpoint: Checkpoint) ->
             statement,
         )
         return []
-    offsets = tokenizer(evidence, return_offsets_mapping=True, **split).get("offset_mapping")
+    offsets = encoded.get("offset_mapping")
     if offsets is None:
         return _windows_by_search(evidence, room, count)
     last = max(len(offsets) - room, 0)
