@@ -5,9 +5,9 @@ import os
 import pytest
 import torch
 
-from citebench.scoring.classifier import load_weights
 from citebench.scoring.judge import open_judge
 from citebench.suites.catalogue import read_suite
+from tests.scoring.pairs import reference
 from tests.support import DOCS, JUDGE
 
 pytestmark = pytest.mark.live
@@ -46,10 +46,7 @@ def test_the_default_judge_tells_support_from_contradiction(device):
     evidence = " ".join(DOCS)
     pairs = [(evidence, f"The ferry first sailed in {year}.") for year in (1908, 1975)]
     with open_judge(device=device) as judge:
-        judged, tokenizer = judge(pairs), judge.checkpoint.tokenizer
-        model = load_weights(judge.checkpoint)
+        judged = judge(pairs)
+        expected = reference(judge.checkpoint, pairs)[:, judge.checkpoint.entailment].tolist()
     assert [judged[pair].entailed for pair in pairs] == [True, False]
-    for pair in pairs:
-        plain = model(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0]
-        expected = plain[judge.checkpoint.entailment].item()
-        assert judged[pair].probability == pytest.approx(expected, abs=0.01)
+    assert [judged[pair].probability for pair in pairs] == pytest.approx(expected, abs=0.01)
