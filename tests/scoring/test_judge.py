@@ -37,6 +37,7 @@ def asked(monkeypatch):
     ("model", "fast"),
     [
         ({}, True),
+        ({"kind": "bert"}, False),
         ({"position_biased_input": True}, False),
         ({"type_vocab_size": 2}, False),
     ],
