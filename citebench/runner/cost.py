@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -25,34 +26,9 @@ class Pricing:
 
     def ceiling(self, input_tokens: int, output_tokens: int, batch: bool) -> float:
         """The most that so many tokens can cost: writing to a prompt cache may cost extra."""
-        # The price list is slow, so sizes within 1% share an answer. Some prices go by the hour.
-        usage, minute = Usage(_rounded_up(input_tokens), output_tokens), time.time() // 60
-        return _ceiling(self.price, usage, batch, minute)
-
-    def total(self, usages: Iterable[Usage], batch: bool) -> float:
-        """The sum of their prices. Sizes within 1% have one rate, so their mean stands for them."""
-        groups: dict[Usage, list[int]] = {}
-        for usage in usages:
-            alike = replace(usage, input_tokens=_rounded_up(usage.input_tokens))
-            groups.setdefault(alike, []).append(usage.input_tokens)
-        total = 0.0
-        for usage, sizes in groups.items():
-            mean, larger = divmod(sum(sizes), len(sizes))
-            for size, count in ((mean, len(sizes) - larger), (mean + 1, larger)):
-                total += count and count * self.price(replace(usage, input_tokens=size), batch)
-        return total
-
-
-def _rounded_up(tokens: int) -> int:
-    """To three digits, which is where the vendors' rates change."""
-    step: int = 10 ** max(0, len(str(tokens)) - 3)
-    return -(-tokens // step) * step
-
-
-@lru_cache(maxsize=4096)
-def _ceiling(price: Callable[[Usage, bool], float], usage: Usage, batch: bool, _: float) -> float:
-    written = replace(usage, cache_write_tokens=usage.input_tokens)
-    return max(price(usage, batch), price(written, batch))
+        usage = Usage(input_tokens, output_tokens)
+        written = Usage(input_tokens, output_tokens, cache_write_tokens=input_tokens)
+        return max(self.price(usage, batch), self.price(written, batch))
 
 
 def tier_of(values: Mapping[str, Any]) -> dict[str, str]:
@@ -87,11 +63,12 @@ def _flat(rates: Price) -> Pricing:
 
 
 def _listed(price_list: str, model: str, tier: Mapping[str, str]) -> Pricing | None:
-    import genai_prices
     from genai_prices.data_snapshot import get_snapshot
 
+    from citebench.runner.rates import Rates
+
     try:
-        vendor, listed = get_snapshot().find_provider_model(model, None, price_list, None)
+        _, listed = get_snapshot().find_provider_model(model, None, price_list, None)
     except LookupError:
         return None
     # A vendor may list one tier under either field's name.
@@ -105,17 +82,16 @@ def _listed(price_list: str, model: str, tier: Mapping[str, str]) -> Pricing | N
     if any(value in _DEARER and value not in context.values() for value in tier.values()):
         return None
 
+    @lru_cache(maxsize=2)
+    def rates(minute: int, batch: bool) -> Rates:
+        """By the minute, because some prices go by the hour."""
+        now = datetime.fromtimestamp(60 * minute, UTC)
+        return Rates(listed.get_prices(now, None if batch else context))
+
     def price(usage: Usage, batch: bool) -> float:
-        read = min(usage.cache_read_tokens, usage.input_tokens)
-        tokens = genai_prices.Usage(
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-            cache_read_tokens=read,
-            cache_write_tokens=min(usage.cache_write_tokens, usage.input_tokens - read),
-        )
-        total = listed.calc_price(tokens, vendor, price_context=None if batch else context)
+        total = rates(int(time.time() // 60), batch).price(usage)
         # The list has batch prices for only some models; both vendors halve them all.
-        return float(total.total_price) * (_BATCH_DISCOUNT if batch else 1)
+        return float(total) * (_BATCH_DISCOUNT if batch else 1)
 
     # An entry without figures comes out as zero.
     return Pricing(price, listed.context_window) if price(Usage(1_000, 1_000), False) else None

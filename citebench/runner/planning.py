@@ -3,6 +3,7 @@
 Planning asks the server only what is free, writes nothing, and changes none of its arguments.
 """
 
+import math
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import asynccontextmanager, suppress
@@ -70,7 +71,7 @@ class RunPlan:
 
     def _price(self, usages: Iterable[Usage]) -> float | None:
         pricing, batch = self.run.pricing, bool(self.run.settings.batch)
-        return pricing.total(usages, batch) if pricing else None
+        return math.fsum(pricing.price(usage, batch) for usage in usages) if pricing else None
 
     def require_price(self) -> None:
         """A budget can only be kept at a known price."""

@@ -1,12 +1,18 @@
 """What a run will cost, asking first, and the budget."""
 
 import io
+import random
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
+import genai_prices
 import pytest
+from genai_prices.data_snapshot import get_snapshot
 
 from citebench.records import Usage
 from citebench.runner.cost import find_pricing
+from citebench.runner.rates import Rates
 from tests.support import write_jsonl
 from tests.support.harness import DATA, RUN, VENDORS, needle, stored, write_needles
 from tests.support.vendor import Answer
@@ -148,9 +154,37 @@ def test_a_profile_gives_the_price_that_the_list_lacks(bench):
     assert outcome.json["cost"] == pytest.approx(tokens * 2e-6)
 
 
-def test_a_total_is_the_sum_of_the_prices_across_a_change_of_rate():
-    pricing = find_pricing(None, "anthropic", "claude-sonnet-4-5")
-    usages = [Usage(size, 200) for size in range(198_000, 202_001, 125)]
-    each = [pricing.price(usage, False) for usage in usages]
-    assert each[-1] > 1.5 * each[0]
-    assert pricing.total(usages, False) == pytest.approx(sum(each), rel=1e-9)
+def test_every_listed_model_costs_exactly_what_the_price_list_says():
+    rng, now, tiered = random.Random(0), datetime(2026, 12, 1, 12, tzinfo=UTC), 0
+    for vendor in get_snapshot().providers:
+        for model in vendor.models:
+            for context in (None, *(variant.when for variant in model.price_variants or ())):
+                prices = model.get_prices(now, context)
+                rates = Rates(prices)
+                starts = [t.start for p in vars(prices).values() for t in getattr(p, "tiers", ())]
+                tiered += bool(starts)
+                edges = [start + step for start in starts for step in (0, 1)]
+                for size in {0, rng.randrange(2_000_000), *edges}:
+                    read = rng.randint(0, size)
+                    tokens = {
+                        "input_tokens": size,
+                        "output_tokens": rng.randrange(100_000),
+                        "cache_read_tokens": read,
+                        "cache_write_tokens": rng.randint(0, size - read),
+                    }
+                    listed = prices.calc_price(genai_prices.Usage(**tokens))["total_price"]
+                    assert rates.price(Usage(**tokens)) == listed, (model.id, tokens)
+    assert tiered > 10
+
+
+def test_a_price_that_goes_by_the_hour_changes_during_a_run(monkeypatch):
+    vendor, model = get_snapshot().find_provider_model("deepseek-chat", None, "deepseek", None)
+    pricing, charged = find_pricing(None, "deepseek", "deepseek-chat"), set()
+    for hour in range(24):
+        now = datetime(2025, 6, 2, hour, 30, tzinfo=UTC)
+        monkeypatch.setattr(time, "time", now.timestamp)
+        usage = genai_prices.Usage(input_tokens=1_000, output_tokens=10)
+        listed = model.calc_price(usage, vendor, genai_request_timestamp=now).total_price
+        assert pricing.price(Usage(1_000, 10), False) == float(listed)
+        charged.add(listed)
+    assert len(charged) > 1
