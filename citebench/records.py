@@ -20,6 +20,11 @@ HARDNESS_LEVELS = ("easy", "medium", "hard")
 HARDNESS_ORDER = {level: place for place, level in enumerate(HARDNESS_LEVELS)}
 
 
+def _shallow(record: Any) -> dict[str, Any]:
+    """The fields of a dataclass. `asdict` would copy each, slowly."""
+    return {name: getattr(record, name) for name in record.__slots__}
+
+
 class Key(NamedTuple):
     """Names one request of a run. Ids cannot: they may repeat or be missing."""
 
@@ -157,9 +162,16 @@ class Prompt:
 
     @classmethod
     def of(cls, text: str, system: str | None = None) -> Self:
-        # No UTF-8 text holds this byte, so no prompt alone has the hash of a pair.
-        lead = b"" if system is None else system.encode() + b"\xff"
-        return cls(text, hashlib.sha256(lead + text.encode()).hexdigest(), system)
+        return cls(text, _hashed(text, system).hexdigest(), system)
+
+    @classmethod
+    def with_prefix(cls, start: str, rest: str, system: str | None) -> tuple[Self, "Prefix"]:
+        """The prompt `start + rest`, and `start` as its prefix, which is hashed only once."""
+        hashed = _hashed(start, system)
+        shared = cls(start, hashed.hexdigest(), system)
+        hashed.update(rest.encode())
+        prefix = Prefix(shared.sha256, len(start), shared.size)
+        return cls(start + rest, hashed.hexdigest(), system), prefix
 
     @property
     def whole(self) -> str:
@@ -176,6 +188,12 @@ class Prompt:
     def messages(self) -> list[dict[str, str]]:
         system = [] if self.system is None else [{"role": "system", "content": self.system}]
         return [*system, {"role": "user", "content": self.text}]
+
+
+def _hashed(text: str, system: str | None) -> "hashlib._Hash":
+    # No UTF-8 text holds this byte, so no prompt alone has the hash of a pair.
+    lead = b"" if system is None else system.encode() + b"\xff"
+    return hashlib.sha256(lead + text.encode())
 
 
 class Prefix(NamedTuple):
@@ -256,9 +274,9 @@ class Response:
         return Key(self.task, self.index, self.repeat)
 
     def to_record(self) -> dict[str, Any]:
-        record = {f.name: getattr(self, f.name) for f in fields(self)}  # asdict copies, slowly
+        record = _shallow(self)
         record["params"] = dict(self.params)
-        record["usage"] = self.usage and asdict(self.usage)
+        record["usage"] = self.usage and _shallow(self.usage)
         if not self.citations:
             del record["citations"]
         if self.docs is None:
@@ -454,7 +472,7 @@ class RunResult:
         return final and not self.judge_stopped
 
     def to_record(self) -> dict[str, Any]:
-        record = {name: getattr(self, name) for name in self.__slots__}
+        record = _shallow(self)
         return {**record, "run": str(self.run), "complete": self.complete}
 
 

@@ -33,12 +33,10 @@ class Prompter:
     def build_with_prefix(self, sample: Sample) -> tuple[Prompt, Prefix | None]:
         """There is no prefix unless text follows the passages: a message's part cannot be blank."""
         before, *passages, after = self._parts(sample)
-        shared = "".join([before, *passages])
-        prompt = Prompt.of((shared + after).rstrip(), self.system)
-        if not passages or len(shared) >= len(prompt.text):
-            return prompt, None
-        start = Prompt.of(shared, self.system)
-        return prompt, Prefix(start.sha256, len(shared), start.size)
+        shared, rest = "".join([before, *passages]), after.rstrip()
+        if passages and rest:
+            return Prompt.with_prefix(shared, rest, self.system)
+        return Prompt.of((shared + rest).rstrip(), self.system), None
 
     def locate(self, sample: Sample) -> tuple[str, dict[int, tuple[int, int]]]:
         """The prompt's text, and where each shown passage starts and ends in it."""

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import partial
+from functools import cache, partial
+from itertools import zip_longest
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from citebench._util import jsonio
 from citebench._util.console import log
@@ -14,12 +15,12 @@ from citebench._util.errors import CitebenchError, brief
 from citebench._util.files import replacing
 from citebench.prompting.sources import load_prompter
 from citebench.prompting.system import system_message
-from citebench.prompting.templates import Prompter
+from citebench.prompting.templates import Prompter, Template
 from citebench.records import Key, Prefix, Prompt, Sample
 from citebench.runner.jobs import Job
 from citebench.settings import PromptSettings
 from citebench.store.folder import RunFolder
-from citebench.store.samples import SampleEntry, SampleFile
+from citebench.store.samples import SampleFile
 from citebench.suites.source import Source, limited
 from citebench.tasks import get_task
 
@@ -32,6 +33,49 @@ _PROMPTS_UNCHANGED = (
 )
 
 
+class _Measure(NamedTuple):
+    """What planning needs to know of a prompt."""
+
+    id: str | int | None
+    sha256: str
+    size: int
+    prefix: Prefix | None
+
+
+def _measure(prompter: Prompter, sample: Sample) -> _Measure:
+    prompt, prefix = prompter.build_with_prefix(sample)
+    return _Measure(sample.id, prompt.sha256, prompt.size, prefix)
+
+
+class _Measurer:
+    """Measures prompts as their samples pass on the way to the store, to save reading them back.
+
+    The last sample may still change the templates, so each measure keeps the one that it used.
+    """
+
+    def __init__(self, prompter_for: Callable[[str], Prompter]) -> None:
+        self._prompter_for = prompter_for
+        self._early: list[tuple[Template, _Measure]] = []
+
+    def passing(self, samples: Iterable[Sample]) -> Iterator[Sample]:
+        stream = iter(samples)
+        for sample in stream:
+            yield sample
+            try:
+                prompter = self._prompter_for(sample.task)
+                self._early.append((prompter.templates[sample.task], _measure(prompter, sample)))
+            except (CitebenchError, UnicodeError):
+                # Left to `finish`: a fault in the data as a whole is the one to report first,
+                # and the store mends half characters.
+                break
+        yield from stream
+
+    def finish(self, samples: SampleFile, prompter: Prompter) -> Iterator[_Measure]:
+        for entry, early in zip_longest(samples.entries, self._early):
+            holds = early and early[0] == prompter.templates[entry.task]
+            yield early[1] if holds else _measure(prompter, samples.read(entry))
+
+
 class Workload:
     """Every prompt is built once here, to be checked and measured, and none is kept."""
 
@@ -40,6 +84,7 @@ class Workload:
         name: str,
         samples: SampleFile,
         prompter: Prompter,
+        measured: Iterable[_Measure],
         retrieval: str | None,
         notes: Sequence[str] = (),
     ) -> None:
@@ -48,8 +93,8 @@ class Workload:
         self.prompter = prompter
         self.retrieval = retrieval
         self.notes = tuple(notes)
-        self._measured = [self._measure(sample) for sample in samples]
-        hashes = "".join(sha256 for _, sha256, _, _ in self._measured)
+        self._measured = list(measured)
+        hashes = "".join(measure.sha256 for measure in self._measured)
         self.prompts_sha256 = hashlib.sha256(hashes.encode()).hexdigest()
 
     @classmethod
@@ -72,31 +117,35 @@ class Workload:
             top_k = settings.top_k or _TOP_K
             stream = retrieve(stream, settings.retrieve, top_k, device)
             retrieval = f"{settings.retrieve}@{top_k}"
-        samples = SampleFile.write(folder, stream)
-        own = None if settings.prompts is None else Path(settings.prompts)
-        facts = source.facts
-        prompter = load_prompter(prompts, samples.tasks, own, may_abstain=facts.may_abstain)
+        own, facts = None if settings.prompts is None else Path(settings.prompts), source.facts
+
+        @cache
+        def load(tasks: tuple[str, ...], may_abstain: bool) -> Prompter:
+            loaded = load_prompter(prompts, tasks, own, may_abstain=may_abstain)
+            return replace(loaded, system=system)
+
+        measurer = _Measurer(lambda task: load((task,), facts.may_abstain))
+        samples = SampleFile.write(folder, measurer.passing(stream))
+        prompter = load(tuple(samples.tasks), facts.may_abstain)
         notes = facts.notes
         if facts.may_abstain and prompter.name != "standard":
             notes.append(_PROMPTS_UNCHANGED.format(prompter.name))
         for note in notes:
             log.warning("%s", note)
-        return cls(source.name, samples, replace(prompter, system=system), retrieval, notes)
+        measured = measurer.finish(samples, prompter)
+        return cls(source.name, samples, prompter, measured, retrieval, notes)
 
     @classmethod
     def of_run(cls, folder: RunFolder) -> Self:
-        return cls(folder.info.data, folder.samples, run_prompter(folder), folder.info.retrieval)
-
-    def _measure(self, sample: Sample) -> tuple[str | int | None, str, int, Prefix | None]:
-        prompt, prefix = self.prompter.build_with_prefix(sample)
-        return sample.id, prompt.sha256, prompt.size, prefix
+        samples, prompter = folder.samples, run_prompter(folder)
+        measured = (_measure(prompter, sample) for sample in samples)
+        return cls(folder.info.data, samples, prompter, measured, folder.info.retrieval)
 
     def jobs(self, repeats: int) -> Iterator[Job]:
-        users = Counter({sha256: prefix for _, sha256, _, prefix in self._measured}.values())
-        for entry, (sample_id, sha256, size, prefix) in zip(
-            self.samples.entries, self._measured, strict=True
-        ):
-            cap, load = get_task(entry.task).output_cap, partial(self.load, entry, sha256)
+        users = Counter({m.sha256: m.prefix for m in self._measured}.values())
+        for place, entry in enumerate(self.samples.entries):
+            sample_id, sha256, size, prefix = self._measured[place]
+            cap, load = get_task(entry.task).output_cap, partial(self.load, place)
             for repeat in range(repeats):
                 key = Key(entry.task, entry.index, repeat)
                 yield Job(
@@ -109,8 +158,10 @@ class Workload:
                     prefix=prefix if users[prefix] > 1 else None,
                 )
 
-    def load(self, entry: SampleEntry, sha256: str) -> tuple[Prompt, Sample]:
-        sample = self.samples.read(entry)
+    def load(self, place: int) -> tuple[Prompt, Sample]:
+        """By its place: a run folder's own copy of the samples may hold them at other offsets."""
+        sample = self.samples.read(self.samples.entries[place])
+        sha256 = self._measured[place].sha256
         return Prompt(self.prompter.text(sample), sha256, self.prompter.system), sample
 
     def save_prompts(self, folder: Path) -> None:
