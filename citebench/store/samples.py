@@ -40,7 +40,9 @@ class SampleFile:
 
     @classmethod
     def write(cls, folder: Path, samples: Iterable[Sample]) -> Self:
-        compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        # Short matches take a quarter of the time on prose, and save little.
+        tuned = zstandard.ZstdCompressionParameters.from_level(1, min_match=7, write_checksum=True)
+        compressor = zstandard.ZstdCompressor(compression_params=tuned)
         entries = []
         checksum = hashlib.sha256()
         with replacing(folder / DATA) as file:

@@ -1,6 +1,7 @@
 """A record's passages, and the names by which a reply may cite them."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from citebench._util.errors import CitebenchError
@@ -21,6 +22,7 @@ class Passages(NamedTuple):
     names: tuple[tuple[str, ...], ...]
 
 
+@lru_cache(maxsize=1024)
 def plain_key(name: str) -> str:
     """One spelling for `page_content`, `pageContent` and `Page Content`."""
     return re.sub(r"[\s_-]", "", name.lower())
