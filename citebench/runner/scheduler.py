@@ -28,6 +28,14 @@ _REJECTIONS = 10
 _LAST_ATTEMPTS = 2
 # Seconds of an outage before it is shown.
 _QUIET = 3.0
+# Requests that may all go now are built in groups, and each group leaves before the next is built.
+# Taking each step for several requests in a row saves about a tenth of the CPU time.
+_GROUP = 8
+# The turns of the event loop that take a request to an open connection's socket.
+_TURNS_TO_LEAVE = 4
+# A run's last requests go one by one. Those of a group overtake each other, and with few samples
+# left only the order of the replies tells an outage from samples that always fail.
+_UNGROUPED = 32
 
 
 @dataclass(eq=False, slots=True)
@@ -175,7 +183,11 @@ class Scheduler:
         model.stats.retries += pending.failure is not None
         pending.params = request.params
         group.start_soon(self._send, pending, request, admission, reservation, bound)
-        await anyio.lowlevel.checkpoint()
+        if len(self._fresh) < _UNGROUPED:
+            await anyio.lowlevel.checkpoint()
+        elif admission.attempt.number % _GROUP == 0:
+            for _ in range(_TURNS_TO_LEAVE):
+                await anyio.lowlevel.checkpoint()
 
     async def _wait_for_budget(self, job: Job, bound: float) -> None:
         model, budget = self._model, self._budget

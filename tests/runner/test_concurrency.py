@@ -123,12 +123,13 @@ def test_noise_of_any_status_leaves_many_requests_in_flight(bench, status):
 
 
 @pytest.mark.parametrize("fault", [error(500, "Down"), error(503, "Down"), Raw(None)])
-def test_an_outage_longer_than_any_samples_attempts_is_waited_out(bench, fault):
-    write_needles(12)
+@pytest.mark.parametrize("count", [12, 80])
+def test_an_outage_longer_than_any_samples_attempts_is_waited_out(bench, fault, count):
+    write_needles(count)
     bench.monkeypatch.setattr("citebench.runner.outage.LONGEST", 60)
     calls = bench.vendor.calls
     bench.vendor.script = lambda call: fault if 4 < len(calls) < 140 else None
-    assert bench.run().json["counts"] == {"ok": 12}
+    assert bench.run().json["counts"] == {"ok": count}
 
 
 def test_an_outage_shows_a_countdown_and_ends_the_run_at_its_limit(bench):
@@ -158,6 +159,17 @@ def test_samples_that_always_fail_are_not_taken_for_an_outage(bench):
     bench.monkeypatch.setattr("citebench.runner.outage.LONGEST", 10**6)
     bench.vendor.script = lambda call: number_in(call.prompt) in (1, 3, 5, 7) and error(503, "No")
     assert bench.run("--concurrency", 1).json["counts"] == {"ok": 8, "failed": 4}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("count", [12, 80])
+def test_nor_are_they_among_requests_that_go_together(bench, count, seed):
+    write_needles(count)
+    bad = random.Random(seed).sample(range(1, count - 3), 4)
+    bench.vendor.script = lambda call: number_in(call.prompt) in bad and error(503, "No")
+    result = bench.run().json
+    assert result["counts"] == {"ok": count - 4, "failed": 4}
+    assert "No request was answered" not in str(result["notes"])
 
 
 def test_a_failed_sample_is_tried_again_before_the_run_ends(bench):
