@@ -7,6 +7,7 @@ With no name, all but `scale` run. Each `citebench run` is a process of its own.
 target is missed.
 """
 
+import compileall
 import hashlib
 import json
 import os
@@ -16,10 +17,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+import citebench
 from citebench.store.ledger import Ledger
 from tests.support.vendor import KEY, Raw, Vendor, error
 from tests.support.vendor.script import FAULTS
@@ -112,31 +115,40 @@ def pacing(folder):
         )
 
 
-def send_many(folder, count):
-    data = write_samples(folder / f"{count}.jsonl", [100_000] * count)
-    with Vendor(remember=False) as vendor:
-        usage = measure(folder, *run_command(vendor, "openai", data, f"run{count}"), "--no-score")
-    assert usage.code == 0
-    assert len(stored(folder / f"run{count}")) == count
-    return data, usage
+def send_many(folder, data, count):
+    """With an empty cache."""
+    with tempfile.TemporaryDirectory(dir=folder) as place, Vendor(remember=False) as vendor:
+        usage = measure(Path(place), *run_command(vendor, "openai", data, "run"), "--no-score")
+        assert usage.code == 0
+        assert sum(r["status"] == "ok" for r in stored(Path(place, "run"))) == count
+    return usage
 
 
-def overhead(folder):
-    data, ours = send_many(folder, 1_000)
-    with Vendor(remember=False) as vendor:
-        bare = measure(folder, BARE_LOOP, f"{vendor.url}/v1", data)
-    assert bare.code == 0
+def overhead(folder, rounds=7):
+    """In turns, because CPU time on a shared machine varies by a third from one run to the next."""
+    data = write_samples(folder / "data.jsonl", [100_000] * 1_000)
+    ours, bare = [], []
+    for _ in range(rounds):
+        ours.append(send_many(folder, data, 1_000))
+        with Vendor(remember=False) as vendor:
+            bare.append(measure(folder, BARE_LOOP, f"{vendor.url}/v1", data))
+        assert bare[-1].code == 0
+    cpu, bare_cpu = (fmean(usage.cpu for usage in side) for side in (ours, bare))
+    peak, bare_peak = (max(usage.megabytes for usage in side) for side in (ours, bare))
+    ratios = [a.cpu / b.cpu for a, b in zip(ours, bare, strict=True)]
     yield report(
         "1,000 prompts of 100 KB",
-        f"{ours.cpu:.1f} CPU s, {ours.cpu / bare.cpu:.2f}x the bare loop's {bare.cpu:.1f}; "
-        f"{ours.megabytes:.0f} MB (bare: {bare.megabytes:.0f})",
-        ours.cpu <= 1.5 * bare.cpu and ours.megabytes <= 200,
+        f"{cpu:.1f} CPU s, {cpu / bare_cpu:.2f}x the bare loop's {bare_cpu:.1f} (means of {rounds} "
+        f"rounds, {min(ratios):.2f}x to {max(ratios):.2f}x); {peak:.0f} MB (bare: {bare_peak:.0f})",
+        cpu <= 1.5 * bare_cpu and peak <= 200,
     )
 
 
 def scale(folder):
-    _, small = send_many(folder, 1_000)
-    _, large = send_many(folder, 10_000)
+    small, large = (
+        send_many(folder, write_samples(folder / "data.jsonl", [100_000] * count), count)
+        for count in (1_000, 10_000)
+    )
     yield report(
         "10,000 prompts of 100 KB",
         f"{large.cpu:.1f} CPU s, {large.cpu / small.cpu:.1f}x that of 1,000; "
@@ -307,6 +319,8 @@ def kills(folder):
 def main():
     usual = (budget, noise, overload, outage, pacing, overhead, kills)
     benchmarks = {f.__name__: f for f in (*usual, scale)}
+    # As installing does, and did for the SDK.
+    compileall.compile_dir(Path(citebench.__file__).parent, quiet=1)
     met = []
     for name in sys.argv[1:] or [f.__name__ for f in usual]:
         with tempfile.TemporaryDirectory() as folder:
