@@ -21,6 +21,8 @@ class Admission(NamedTuple):
     permit: Permit
     attempt: Attempt
     sent: float
+    #: How many more like it the rate limits would admit at once.
+    room: float
 
 
 class RateLimiter:
@@ -44,7 +46,8 @@ class RateLimiter:
         now = time.monotonic()
         if self._alone_until is None:
             self._alone_until = now + _FIRST_ALONE_SECONDS
-        return Admission(self._pacer.take(estimate, cap, now), self.concurrency.enter(), now)
+        permit = self._pacer.take(estimate, cap, now)
+        return Admission(permit, self.concurrency.enter(), now, self._pacer.room(permit))
 
     def answered(self, admission: Admission, limits: Limits, usage: Usage | None) -> None:
         now = time.monotonic()
@@ -55,7 +58,7 @@ class RateLimiter:
         self.concurrency.answered(admission.attempt, now - admission.sent)
 
     def failed(self, admission: Admission, failure: Failure) -> None:
-        permit, attempt, _ = admission
+        permit, attempt = admission.permit, admission.attempt
         now = time.monotonic()
         if failure.kind is Kind.THROTTLED:
             self._throttled(admission, failure, now)

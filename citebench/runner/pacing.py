@@ -172,6 +172,11 @@ class Pacer:
         self._open.add(permit)
         return permit
 
+    def room(self, permit: Permit) -> float:
+        """How many more requests like this one could go at once."""
+        held = (b.level / max(1, permit.costs[name]) for name, b in self._buckets.items())
+        return 0 if self._fixed_rates else min(held, default=math.inf)
+
     def settle(self, permit: Permit, limits: Limits, usage: Usage | None, now: float) -> None:
         """Learn from how a request ended, unless it was throttled."""
         self._learn(permit, limits, now)

@@ -33,8 +33,9 @@ _QUIET = 3.0
 _GROUP = 8
 # The turns of the event loop that take a request to an open connection's socket.
 _TURNS_TO_LEAVE = 4
-# A run's last requests go one by one. Those of a group overtake each other, and with few samples
-# left only the order of the replies tells an outage from samples that always fail.
+# Requests of a group overtake each other, so this near a rate limit or the run's end they go one
+# by one. There their order is needed to read the limit's headers, and to tell an outage from
+# samples that always fail.
 _UNGROUPED = 32
 
 
@@ -183,7 +184,7 @@ class Scheduler:
         model.stats.retries += pending.failure is not None
         pending.params = request.params
         group.start_soon(self._send, pending, request, admission, reservation, bound)
-        if len(self._fresh) < _UNGROUPED:
+        if min(admission.room, len(self._fresh)) < _UNGROUPED:
             await anyio.lowlevel.checkpoint()
         elif admission.attempt.number % _GROUP == 0:
             for _ in range(_TURNS_TO_LEAVE):

@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from citebench.providers.base import Allowance
 from citebench.providers.headers import read_limits
 from citebench.records import Usage
 from citebench.runner.pacing import Pacer
@@ -162,3 +163,14 @@ def test_prompts_are_built_only_as_they_are_sent(bench, monkeypatch):
     bench.vendor.script = lambda call: ahead.append(len(built) - len(bench.vendor.calls))
     assert bench.run("--concurrency", 4).code == 0
     assert max(ahead) <= 4
+
+
+def test_the_room_left_is_that_under_the_nearest_limit():
+    pacer = Pacer()
+    first = pacer.take(1_000, 10, 0)
+    assert pacer.room(first) == float("inf")
+    limits = {"requests": Allowance(600, 500), "input": Allowance(60_000, 11_000)}
+    pacer.settle(first, limits, None, 0)
+    assert pacer.room(pacer.take(1_000, 10, 0)) == 10
+    even = Pacer(rpm=600)
+    assert even.room(even.take(1_000, 10, 0)) == 0
