@@ -33,6 +33,10 @@ class Judgement(NamedTuple):
     probability: float
 
 
+UNSUPPORTED = Judgement(supported=False, probability=0.0)
+UNJUDGED = Judgement(supported=None, probability=0.0)
+
+
 class Judge(ABC):
     @property
     @abstractmethod

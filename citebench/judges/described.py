@@ -9,16 +9,13 @@ from dataclasses import dataclass
 
 from citebench._util.errors import CitebenchError
 from citebench._util.jsonio import digest
-from citebench.judges.base import Claim, Judge, Judgement
+from citebench.judges.base import UNJUDGED, UNSUPPORTED, Claim, Judge, Judgement
 from citebench.judges.classifier import ClassifierJudge
 from citebench.judges.description import Description, read_description, settings_file
 from citebench.judges.pairs import Pair, open_pairs
 from citebench.judges.questions import with_question
 from citebench.judges.readings import readings
 from citebench.settings import JudgeSettings
-
-_NO = Judgement(supported=False, probability=0.0)
-_UNJUDGED = Judgement(supported=None, probability=0.0)
 
 
 @dataclass
@@ -34,7 +31,7 @@ class DescribedJudge(ClassifierJudge):
     def judge(self, claims: Iterable[Claim], *, exhaustive: bool = False) -> dict[Claim, Judgement]:
         """A claim is supported if any reading of it is, in any window."""
         ways = {claim: self._pairs(claim) for claim in claims}
-        best = {claim: _UNJUDGED if each else _NO for claim, each in ways.items()}
+        best = {claim: UNJUDGED if each else UNSUPPORTED for claim, each in ways.items()}
         for turn in range(max(map(len, ways.values()), default=0)):
             asked = {
                 claim: each[turn]
@@ -45,7 +42,7 @@ class DescribedJudge(ClassifierJudge):
             for claim, pair in asked.items():
                 if result := found[pair]:
                     judged = Judgement(result.entailed, result.probability)
-                    best[claim] = judged if best[claim] is _UNJUDGED else max(judged, best[claim])
+                    best[claim] = judged if best[claim] is UNJUDGED else max(judged, best[claim])
         return best
 
     def _pairs(self, claim: Claim) -> list[Pair]:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from citebench._util.values import key_terms
-from citebench.judges.base import Claim, Judgement
+from citebench.judges.base import UNJUDGED, UNSUPPORTED, Claim, Judgement
 from citebench.judges.details import coverage, has_rivals, missing_names, missing_numbers, negations
 from citebench.judges.focus import focus, is_quotation, surroundings
 from citebench.judges.pairs import Entailment, PairClassifier, sigmoid
@@ -14,7 +14,6 @@ from citebench.judges.readings import Reading, readings
 from citebench.judges.windows import count_tokens
 from citebench.records import Passage
 
-_NO = Judgement(supported=False, probability=0.0)
 _YES = Judgement(supported=True, probability=1.0)
 # Set on half of AttributionBench's development claims: see docs/measurements.md.
 #: Word overlap moves the classifier's log odds by this weight, from this share of key terms.
@@ -29,7 +28,9 @@ def on_whole_evidence(claims: Iterable[Claim], pairs: PairClassifier) -> dict[Cl
     asked = {claim: (whole(claim.passages), claim.statement) for claim in claims}
     found = pairs.best(asked.values(), pairs.checkpoint.capacity)
     return {
-        claim: Judgement(result.entailed, result.probability) if (result := found[pair]) else _NO
+        claim: Judgement(result.entailed, result.probability)
+        if (result := found[pair])
+        else UNSUPPORTED
         for claim, pair in asked.items()
     }
 
@@ -88,7 +89,7 @@ def _judge(
                 (claim, reading, view(reading.hypothesis, claim.passages))
                 for claim, each in meant.items()
                 for reading in each[turn : turn + 1]
-                if exhaustive or not best.get(claim, _NO).supported
+                if exhaustive or not best.get(claim, UNSUPPORTED).supported
                 # For a plain statement on one passage, the wider view adds only false support.
                 if view is focus or each != [Reading(claim.statement)] or len(claim.passages) > 1
             ]
@@ -98,12 +99,11 @@ def _judge(
             for claim, reading, evidence in asked:
                 if evidence and (result := found[reading.pair(evidence)]):
                     judged = _weigh(claim, reading, evidence, result)
-                    best[claim] = max(judged, best.get(claim, _NO))
+                    best[claim] = max(judged, best.get(claim, UNSUPPORTED))
                 elif evidence:
                     unreadable.add(claim)
     return {
-        claim: best.get(claim, Judgement(None, 0.0) if claim in unreadable else _NO)
-        for claim in claims
+        claim: best.get(claim, UNJUDGED if claim in unreadable else UNSUPPORTED) for claim in claims
     }
 
 
