@@ -41,3 +41,15 @@ def test_certificates_that_cannot_be_loaded_are_named(bench, monkeypatch, provid
     assert outcome.code == 2
     assert "SSL_CERT_FILE" in outcome.err
     assert bench.vendor.requests == []
+
+
+@pytest.mark.parametrize("provider", VENDORS)
+def test_requests_go_through_a_proxy(bench, serve, monkeypatch, provider):
+    proxy = serve()
+    monkeypatch.setenv("http_proxy", proxy.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    bench.run(provider=provider)
+    assert bench.vendor.requests == []
+    assert proxy.requests
+    assert all(target.startswith(bench.vendor.url) for _, target, _ in proxy.requests)
