@@ -56,7 +56,8 @@ def test_a_model_that_cannot_be_loaded_is_named(cli, tmp_path):
 
 @pytest.mark.slow
 def test_hf_stops_cleanly_in_the_middle_of_a_prompt():
-    write_jsonl(DATA, [needle(0), needle(1, 5_000)])
+    # Both are long, because a much larger prompt would be sent first.
+    write_jsonl(DATA, [needle(0, 4_000), needle(1, 5_000)])
     options = ["--data", DATA, "--out", RUN, "--no-score", "--max-output-tokens", 2]
     process = spawn("run", "--model", f"hf:{TOY_MODEL}", *options)
     wait_until(stored)
