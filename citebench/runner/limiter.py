@@ -21,8 +21,6 @@ class Admission(NamedTuple):
     permit: Permit
     attempt: Attempt
     sent: float
-    #: How many more like it the rate limits would admit at once.
-    room: float
 
 
 class RateLimiter:
@@ -46,8 +44,11 @@ class RateLimiter:
         now = time.monotonic()
         if self._alone_until is None:
             self._alone_until = now + _FIRST_ALONE_SECONDS
-        permit = self._pacer.take(estimate, cap, now)
-        return Admission(permit, self.concurrency.enter(), now, self._pacer.room(permit))
+        return Admission(self._pacer.take(estimate, cap, now), self.concurrency.enter(), now)
+
+    def room(self, admission: Admission) -> float:
+        """How many more like it the rate limits would admit at once."""
+        return self._pacer.room(admission.permit)
 
     def answered(self, admission: Admission, limits: Limits, usage: Usage | None) -> None:
         now = time.monotonic()
@@ -58,7 +59,7 @@ class RateLimiter:
         self.concurrency.answered(admission.attempt, now - admission.sent)
 
     def failed(self, admission: Admission, failure: Failure) -> None:
-        permit, attempt = admission.permit, admission.attempt
+        permit, attempt, _ = admission
         now = time.monotonic()
         if failure.kind is Kind.THROTTLED:
             self._throttled(admission, failure, now)

@@ -184,7 +184,7 @@ class Scheduler:
         model.stats.retries += pending.failure is not None
         pending.params = request.params
         group.start_soon(self._send, pending, request, admission, reservation, bound)
-        if min(admission.room, len(self._fresh)) < _UNGROUPED:
+        if min(self._limiter.room(admission), len(self._fresh)) < _UNGROUPED:
             await anyio.lowlevel.checkpoint()
         elif admission.attempt.number % _GROUP == 0:
             for _ in range(_TURNS_TO_LEAVE):
