@@ -154,6 +154,12 @@ def test_a_profile_gives_the_price_that_the_list_lacks(bench):
     assert outcome.json["cost"] == pytest.approx(tokens * 2e-6)
 
 
+def test_a_listed_price_changes_its_rate_for_a_long_prompt():
+    pricing = find_pricing(None, "anthropic", "claude-sonnet-4-5")
+    below, above = (pricing.price(Usage(size, 200), False) for size in (198_000, 202_000))
+    assert above > 1.5 * below
+
+
 def test_every_listed_model_costs_exactly_what_the_price_list_says():
     rng, now, tiered = random.Random(0), datetime(2026, 12, 1, 12, tzinfo=UTC), 0
     for vendor in get_snapshot().providers:
